@@ -1,0 +1,1 @@
+"""Key concepts to concept networks, and link suggestions."""

@@ -1,0 +1,1 @@
+"""A polite MediaWiki client, and the crawl from a seed."""

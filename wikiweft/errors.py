@@ -1,0 +1,27 @@
+"""The errors a user can act on. Each message is one line: the cause, then the remedy."""
+
+from collections.abc import Collection
+
+
+class WikiweftError(Exception):
+    """A job could not be done. The command line exits with status 1."""
+
+
+class UsageError(WikiweftError, ValueError):
+    """An argument is wrong in itself. The command line exits with status 2."""
+
+
+class ConvergenceError(WikiweftError):
+    """An iterative solver did not reach its tolerance."""
+
+
+def check_choice(argument: str, value: str, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise UsageError(f"{argument} cannot be {value!r}; choose from {', '.join(allowed)}.")
+
+
+def check_range(argument: str, value: float, low: float, high: float = float("inf")) -> None:
+    """Refuse a value outside ``low`` to ``high``, both included."""
+    if not low <= value <= high:
+        allowed = f"{low:,} or more" if high == float("inf") else f"{low:,} to {high:,}"
+        raise UsageError(f"{argument} cannot be {value}; use {allowed}.")

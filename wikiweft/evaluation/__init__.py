@@ -1,0 +1,1 @@
+"""Concept networks scored against hyperlinks."""

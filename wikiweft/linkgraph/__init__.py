@@ -1,0 +1,1 @@
+"""Ranks, structure, embeddings and the reduced Google matrix of a link graph."""

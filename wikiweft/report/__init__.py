@@ -1,0 +1,1 @@
+"""Tables to figures, HTML pages and graph files."""

@@ -1,0 +1,1 @@
+"""The SQLite workspace. All the SQL is here."""

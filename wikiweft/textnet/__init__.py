@@ -1,0 +1,1 @@
+"""Text to lemmas, word networks and centralities."""

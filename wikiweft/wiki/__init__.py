@@ -1,0 +1,1 @@
+"""Titles and articles, and how they are read from HTML and wikitext."""
