@@ -1,0 +1,1 @@
+"""Commands for ranks and topics over time."""

@@ -1,0 +1,83 @@
+"""The look that every figure shares, and turning a figure into a file's bytes."""
+
+import io
+import warnings
+from collections.abc import Callable
+from textwrap import shorten
+
+import matplotlib
+from matplotlib import font_manager, ticker
+from matplotlib.figure import Figure
+
+from wikiweft.progress import notify
+from wikiweft.report.files import printable
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#b8a800")
+MUTED = "#9aa0a6"
+
+# Matplotlib's own font has Latin, Greek, Cyrillic, Arabic, Hebrew, Armenian and Georgian.
+_NOTO_SCRIPTS = (
+    "CJK JP", "CJK SC", "Devanagari", "Bengali", "Tamil", "Telugu", "Kannada", "Malayalam",
+    "Gujarati", "Gurmukhi", "Sinhala", "Thai", "Khmer", "Myanmar", "Ethiopic", "Arabic",
+)  # fmt: skip
+_OTHER_FONTS = (
+    *(f"Noto Sans {script}" for script in _NOTO_SCRIPTS),
+    "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI",
+)  # fmt: skip
+
+_STYLE = {
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",  # The viewer draws the text, so every script is legible.
+    "svg.hashsalt": "wikiweft",
+    "text.parse_math": False,  # A title may hold dollar signs.
+}
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def new_figure(width: float = 7.0, height: float = 4.2) -> Figure:
+    """An empty figure, sized in inches."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def label(text: str, width: int = 32) -> str:
+    """Text from a wiki or a user, short enough for an axis or a legend."""
+    text = printable(text)
+    if len(text) <= width:
+        return text
+    at_a_space = shorten(text, width, placeholder="…")
+    return at_a_space if len(at_a_space) > width // 2 else f"{text[: width - 1]}…"
+
+
+def render(draw: Callable[[], Figure], format: str) -> bytes:
+    """Draw in the shared style. The same figure always gives the same bytes."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    families = ["DejaVu Sans", *(name for name in _OTHER_FONTS if name in installed), "sans-serif"]
+    content = io.BytesIO()
+    with (
+        matplotlib.rc_context({**_STYLE, "font.family": families}),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always")
+        figure = draw()
+        _write_log_ticks_plainly(figure)
+        figure.savefig(content, format=format, metadata=_NO_DATE[format])
+    if format != "svg" and any("missing from" in str(each.message) for each in caught):
+        notify("No installed font has every letter; install the Noto fonts, or plot to SVG.")
+    return content.getvalue()
+
+
+def _write_log_ticks_plainly(figure: Figure) -> None:
+    """Matplotlib's own log labels are mathematical text, which is turned off."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
+                axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+                axis.set_minor_formatter(ticker.NullFormatter())

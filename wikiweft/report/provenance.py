@@ -1,0 +1,38 @@
+"""What a reader needs to repeat a result: the sources and the software."""
+
+import platform
+from collections.abc import Iterable
+from importlib.metadata import version
+
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.table import Table
+from wikiweft.version import VERSION
+
+ATTRIBUTION = (
+    "Text and links from Wikipedia are the work of its contributors, under CC BY-SA "
+    "(https://creativecommons.org/licenses/by-sa/4.0/); each article's history lists its authors. "
+    "Other sources keep their own terms."
+)
+_LIBRARIES = ("numpy", "scipy", "numba", "simplemma", "spacy", "nltk", "mwparserfromhell", "lxml")
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"wikiweft": VERSION, "python": platform.python_version(), **libraries}
+
+
+def sources(snapshots: Iterable[Snapshot]) -> Table:
+    return Table.from_rows(
+        {
+            "snapshot": each.name,
+            "source": each.info.source,
+            "edition": each.info.edition,
+            "date": each.info.date,
+            "articles": each.article_count,
+            "links": each.link_count,
+            "link_definition": each.info.link_definition,
+            "redirects": each.info.redirects,
+            "fingerprint": each.fingerprint[:16],
+        }
+        for each in {snapshot.name: snapshot for snapshot in snapshots}.values()
+    )

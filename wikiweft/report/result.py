@@ -1,0 +1,93 @@
+"""What a workflow returns: its main table, and all that a report of it would show."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from wikiweft.errors import UsageError, check_choice
+from wikiweft.report.files import FilePath, check_target, replacing
+from wikiweft.report.formats import write_csv, write_json
+from wikiweft.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from wikiweft.store.snapshot import Snapshot
+
+FIGURE_SUFFIXES = (".svg", ".png", ".pdf")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure that is drawn only if it is wanted. ``draw`` starts from ``figures.new_figure``."""
+
+    name: str  # Short and fit for a file name, such as "rank-plane".
+    caption: str
+    draw: Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A further table, which is built only if it is wanted."""
+
+    name: str
+    caption: str
+    build: Callable[[], Table]
+
+
+class Result(Table):
+    """Rows that can also be saved, plotted and reported.
+
+    ``notes`` tell a reader how to take the numbers. ``shown`` names the columns that a terminal
+    shows, where all would be too wide; CSV and JSON always have them all.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        *,
+        title: str,
+        snapshots: Sequence["Snapshot"] = (),
+        settings: Mapping[str, Any] | None = None,
+        notes: Sequence[str] = (),
+        charts: Sequence[Chart] = (),
+        details: Sequence[Detail] = (),
+        shown: Sequence[str] = (),
+    ) -> None:
+        super().__init__(table.data)
+        self.title = title
+        self.snapshots = list(snapshots)
+        self.settings = dict(settings or {})
+        self.notes = list(notes)
+        self.charts = {chart.name: chart for chart in charts}
+        self.details = {detail.name: detail for detail in details}
+        self.shown = list(shown or table.columns)
+
+    def detail(self, name: str) -> Table:
+        check_choice("table", name, self.details)
+        return self.details[name].build()
+
+    def save(self, path: FilePath) -> None:
+        """Write the rows as CSV or JSON, by the file's ending."""
+        suffix = check_target(path, (".csv", ".json")).suffix.lower()
+        with replacing(path) as file:
+            (write_csv if suffix == ".csv" else write_json)(self, file)
+
+    def plot(self, path: FilePath, figure: str | None = None) -> None:
+        """Write the first figure, or the one named, as SVG, PNG or PDF."""
+        from wikiweft.report.figures import render
+
+        suffix = check_target(path, FIGURE_SUFFIXES).suffix.lower()
+        if not self.charts:
+            raise UsageError("This result has no figure; leave out --plot.")
+        name = figure or next(iter(self.charts))
+        check_choice("figure", name, self.charts)
+        content = render(self.charts[name].draw, suffix[1:])
+        with replacing(path, "wb") as file:
+            file.write(content)
+
+    def report(self, path: FilePath) -> None:
+        """Write one self-contained HTML page with every table and figure."""
+        from wikiweft.report.page import write_report
+
+        write_report(path, self.title, [self])

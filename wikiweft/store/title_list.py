@@ -1,0 +1,113 @@
+"""Millions of titles without a Python object for each, and the index that finds one."""
+
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from wikiweft.store.arrays import StoredArray
+
+Array = np.ndarray | StoredArray
+
+_BLOCK = 1 << 16
+_FEW = 200
+
+
+class TitleList(Sequence[str]):
+    """``text`` is UTF-8 with a newline after each title; title i starts at ``offsets[i]``."""
+
+    def __init__(self, text: Array, offsets: Array | None = None) -> None:
+        if offsets is None:
+            offsets = np.concatenate([[0], np.flatnonzero(text[:] == ord("\n")) + 1])
+        self.text = text
+        self.offsets = offsets
+
+    @classmethod
+    def of(cls, titles: Iterable[str]) -> "TitleList":
+        lines = [*titles, ""]
+        packed = cls(np.frombuffer("\n".join(lines).encode(), dtype=np.uint8))
+        if len(packed) != len(lines) - 1:
+            raise ValueError("A title cannot hold a line break.")
+        return packed
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), _BLOCK):
+            yield from self[start : start + _BLOCK]
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        rows = range(len(self))[index]
+        if isinstance(rows, int):
+            return self.lines(rows, rows + 1)[:-1]
+        if rows.step != 1:
+            return self.take(np.array(rows, dtype=np.int64))[:]
+        return self.lines(rows.start, rows.stop).split("\n")[:-1]
+
+    def lines(self, start: int, stop: int) -> str:
+        first, last = int(self.offsets[start]), int(self.offsets[min(stop, len(self))])
+        return self.text[first:last].tobytes().decode()
+
+    def take(self, positions: np.ndarray | Sequence[int]) -> "PickedTitles":
+        """The titles at ``positions`` as a table column, decoded only as it is read."""
+        return PickedTitles(self, np.asarray(positions, dtype=getattr(positions, "dtype", int)))
+
+    @cached_property
+    def in_memory(self) -> tuple[bytes, np.ndarray]:
+        return self.text[:].tobytes(), self.offsets[:]
+
+
+class PickedTitles:
+    """Holds what it needs itself, so that a table outlives its workspace."""
+
+    def __init__(self, titles: TitleList, positions: np.ndarray) -> None:
+        if len(positions) <= _FEW:
+            titles = TitleList.of(titles[position] for position in positions.tolist())
+            positions = np.arange(len(titles))
+        self._text, self._offsets = titles.in_memory
+        self._positions = positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self[:])
+
+    def __getitem__(self, index: slice) -> list[str]:
+        positions, text = self._positions[index], self._text
+        starts, ends = self._offsets[positions], self._offsets[positions + 1] - 1
+        return [text[a:b].decode() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def fold(title: str) -> str:
+    return title.casefold().replace("_", " ")
+
+
+def build_index(*lists: TitleList) -> np.ndarray:
+    """Sorted keys: the CRC-32 of each folded title, then its position in the joined lists."""
+    keys = np.empty(sum(map(len, lists)), dtype=np.uint64)
+    done = 0
+    for titles in lists:
+        for start in range(0, len(titles), _BLOCK):
+            lines = fold(titles.lines(start, start + _BLOCK)).encode().split(b"\n")[:-1]
+            hashes = np.fromiter(map(zlib.crc32, lines), dtype=np.uint64, count=len(lines))
+            end = done + len(lines)
+            keys[done:end] = hashes << np.uint64(32) | np.arange(done, end, dtype=np.uint64)
+            done = end
+    keys.sort()
+    return keys
+
+
+def index_candidates(index: Array, title: str) -> list[int]:
+    """Positions that may hold ``title`` in some letter case."""
+    low = zlib.crc32(fold(title).encode(errors="replace")) << 32
+    first, last = (bisect_left(index, bound, key=int) for bound in (low, low + (1 << 32)))
+    return (index[first:last] & np.uint64(0xFFFFFFFF)).tolist()

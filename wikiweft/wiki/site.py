@@ -1,0 +1,59 @@
+"""One wiki's own rules for titles: its namespaces, interwiki prefixes and letter case."""
+
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from wikiweft.wiki.titles import capitalise, tidy
+
+FILE_NAMESPACE = 6
+CATEGORY_NAMESPACE = 14
+
+# Every wiki understands these English names beside its own.
+CANONICAL_NAMESPACES = {
+    "media": -2,
+    "special": -1,
+    "talk": 1,
+    "user": 2,
+    "user talk": 3,
+    "project": 4,
+    "project talk": 5,
+    "file": FILE_NAMESPACE,
+    "image": FILE_NAMESPACE,
+    "file talk": 7,
+    "image talk": 7,
+    "mediawiki": 8,
+    "mediawiki talk": 9,
+    "template": 10,
+    "template talk": 11,
+    "help": 12,
+    "help talk": 13,
+    "category": CATEGORY_NAMESPACE,
+    "category talk": 15,
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    """Plain JSON values only, because a snapshot stores them. Prefixes are in lower case."""
+
+    namespaces: Mapping[str, int] = field(default_factory=lambda: dict(CANONICAL_NAMESPACES))
+    # Each interwiki prefix, and whether it names another language's edition.
+    interwikis: Mapping[str, bool] = field(default_factory=dict)
+    capitalises: bool = True
+
+    def article_title(self, target: str) -> str | None:
+        """The article that a link names, or None for another namespace, wiki or a bare fragment.
+
+        >>> Site().article_title("mars_rover#History"), Site().article_title("Help:Links")
+        ('Mars rover', None)
+        >>> Site().article_title("2001: A Space Odyssey")
+        '2001: A Space Odyssey'
+        """
+        title = tidy(html.unescape(unquote(target)).partition("#")[0]).removeprefix(":").lstrip()
+        prefix, colon, _ = title.partition(":")
+        prefix = prefix.rstrip().lower()
+        if not title or (colon and (prefix in self.namespaces or prefix in self.interwikis)):
+            return None
+        return capitalise(title) if self.capitalises else title

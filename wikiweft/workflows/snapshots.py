@@ -1,0 +1,71 @@
+"""Listing, inspecting and removing snapshots."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from wikiweft.progress import notify
+from wikiweft.report.result import Result
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.table import Table
+from wikiweft.workflows.session import Session
+
+_COLUMNS = ("name", "edition", "date", "articles", "links", "texts", "scope", "link_definition")
+
+
+def snapshots(session: Session, pattern: str | None = None) -> Result:
+    """One row for each snapshot, or for those that match ``pattern``."""
+    return snapshot_table(session.store.matching(pattern or session.store.names()))
+
+
+def remove(session: Session, snapshot: str) -> None:
+    """Delete one snapshot, named exactly, with its cached results. Fetched pages stay."""
+    session.store.remove(session.store.snapshot(snapshot))
+
+
+def links(session: Session, snapshot: str, *, article: str | None = None) -> Result:
+    """The links of a snapshot or of one article, in reading order where that is known."""
+    stored = session.store.snapshot(snapshot)
+    indptr = stored.arrays["indptr"]
+    first = 0 if article is None else stored.locate(article)
+    last = stored.article_count if article is None else first + 1
+    bounds = indptr[first : last + 1]
+    span = slice(int(bounds[0]), int(bounds[-1]))
+    sources = np.repeat(np.arange(first, last, dtype=np.int32), np.diff(bounds))
+    columns: dict[str, object] = {
+        "source": stored.titles.take(sources),
+        "target": stored.titles.take(stored.arrays["indices"][span]),
+    }
+    if "followed" in stored.arrays:
+        columns["followed"] = stored.arrays["followed"][span].astype(bool)
+    return Result(Table(columns), title=f"Links in {stored.name}", snapshots=[stored])
+
+
+def snapshot_table(stored: Iterable[Snapshot]) -> Result:
+    stored = list(stored)
+    rows = (
+        {
+            "name": each.name,
+            "edition": each.info.edition,
+            "date": each.info.date,
+            "articles": each.article_count,
+            "links": each.link_count,
+            "texts": each.text_count,
+            "scope": each.info.scope,
+            "link_definition": each.info.link_definition,
+            "source": each.info.source,
+            "redirects": each.info.redirects,
+        }
+        for each in stored
+    )
+    table = Table.from_rows(rows, (*_COLUMNS, "source", "redirects"))
+    return Result(table, title="Snapshots", snapshots=stored, shown=_COLUMNS[:-1])
+
+
+def announce(stored: Snapshot) -> None:
+    """Say what a new snapshot holds, and what was folded or dropped to make it."""
+    counts = ", ".join(f"{what}: {count:,}" for what, count in stored.info.counts.items())
+    notify(
+        f"Snapshot {stored.name!r} has {stored.article_count:,} articles and "
+        f"{stored.link_count:,} links{f' ({counts})' if counts else ''}."
+    )
