@@ -1,0 +1,146 @@
+"""Sixteen numbers that Numba treats as one, for sweeps that carry many columns at once.
+
+A row of sixteen float32 values fills one cache line, so following a link costs one memory access
+for sixteen columns. Numba cannot keep such a row in vector registers by itself; these intrinsics
+name LLVM's portable vector type, which compiles to whatever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_LINE_BYTES = 64
+_ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}
+
+
+def lane_rows(rows: int) -> np.ndarray:
+    """A zeroed float32 array of shape (rows, LANES) in which no row straddles a cache line."""
+    spare = np.zeros((rows + 1) * LANES, dtype=np.float32)
+    start = -spare.ctypes.data % _LINE_BYTES // spare.itemsize
+    return spare[start : start + rows * LANES].reshape(rows, LANES)
+
+
+class _Lanes(types.Type):
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(f"lanes{bits}")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, _vector(lanes.bits))
+
+
+def _vector(bits: int) -> ir.VectorType:
+    return ir.VectorType(_ELEMENTS[bits], LANES)
+
+
+def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array_type, row_type = signature.args[:2]
+    data = context.make_array(array_type)(context, builder, arguments[0]).data
+    rows = builder.bitcast(data, _vector(array_type.dtype.bitwidth).as_pointer())
+    return builder.gep(rows, [context.cast(builder, arguments[1], row_type, types.intp)])
+
+
+def _converted(builder: Any, value: Any, bits: int, wanted: int) -> Any:
+    if bits == wanted:
+        return value
+    return (builder.fpext if wanted > bits else builder.fptrunc)(value, _vector(wanted))
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """``array[row]`` of a contiguous array with LANES columns. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_address(context, builder, signature, arguments), align=4)
+
+    return _Lanes(array.dtype.bitwidth)(array, row), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    """``array[row] = lanes``, rounded to the array's precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        value = _converted(builder, arguments[2], lanes.bits, array.dtype.bitwidth)
+        builder.store(value, _row_address(context, builder, signature, arguments), align=4)
+
+    return types.none(array, row, lanes), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start fetching ``array[row]`` from memory, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _row_address(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(
+            function, [builder.bitcast(address, cgutils.voidptr_t), read, keep_close, data]
+        )
+
+    return types.none(array, row), generate
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """A float in every lane, at the float's own precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _vector(number.bitwidth)(None)
+        for lane in range(LANES):
+            lanes = builder.insert_element(lanes, arguments[0], cgutils.int32_t(lane))
+        return lanes
+
+    return _Lanes(number.bitwidth)(number), generate
+
+
+@intrinsic
+def peak(_: Any, largest: Any, lanes: Any) -> Any:
+    """``max(largest, abs(lanes))``, lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        best, value = arguments
+        for signed in (value, builder.fneg(value)):
+            best = builder.select(builder.fcmp_unordered(">", signed, best), signed, best)
+        return best
+
+    return largest(largest, largest), generate
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    """Give lanes an arithmetic operator. Mixed precisions are computed in the higher one."""
+
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        bits = max(left.bits, right.bits)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(
+                _converted(builder, arguments[0], left.bits, bits),
+                _converted(builder, arguments[1], right.bits, bits),
+            )
+
+        return _Lanes(bits)(left, right), generate
+
+    @overload(operation, strict=False)
+    def choose(left: Any, right: Any) -> Any:
+        if isinstance(left, _Lanes) and isinstance(right, _Lanes):
+            return lambda left, right: apply(left, right)
+        return None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
