@@ -60,6 +60,12 @@ class TitleList(Sequence[str]):
         """The titles at ``positions`` as a table column, decoded only as it is read."""
         return PickedTitles(self, np.asarray(positions, dtype=getattr(positions, "dtype", int)))
 
+    def select(self, chosen: np.ndarray) -> "TitleList":
+        """The titles where the boolean array ``chosen`` is true, in their order."""
+        lengths = np.diff(self.offsets[:])
+        offsets = np.concatenate([[0], np.cumsum(lengths[chosen])])
+        return TitleList(self.text[:][np.repeat(chosen, lengths)], offsets)
+
     @cached_property
     def in_memory(self) -> tuple[bytes, np.ndarray]:
         return self.text[:].tobytes(), self.offsets[:]
