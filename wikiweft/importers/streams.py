@@ -1,0 +1,85 @@
+"""Plain and compressed files as binary streams, with progress and one error for any damage."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from xopen import xopen
+
+from wikiweft.errors import WikiweftError
+from wikiweft.progress import Advance, progress
+
+_BUFFER_BYTES = 1 << 18
+_SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
+
+
+def reading(description: str, paths: Iterable[Path]) -> AbstractContextManager[Advance]:
+    """A progress bar over the files' bytes on disk. Hand what it gives to ``open_stream``."""
+    return progress(description, sum(path.stat().st_size for path in paths), "bytes")
+
+
+@contextmanager
+def open_stream(path: Path, advance: Advance | None = None) -> Iterator[BinaryIO]:
+    """Read a gzip, bzip2, xz, zstd or plain file, whatever it is called.
+
+    Decompression releases the GIL. ``advance`` is told of the compressed bytes as they are read.
+    """
+    with ExitStack() as opened:
+        with _blamed_on(path):
+            file = opened.enter_context(path.open("rb", buffering=0))
+            # Without a name to go by, xopen looks at the content.
+            counted = io.BufferedReader(_Counted(file, advance), _BUFFER_BYTES)
+            if counted.peek(len(_SEVEN_ZIP)).startswith(_SEVEN_ZIP):
+                raise WikiweftError(f"{path} is a 7z archive; unpack it, or use the .bz2 dump.")
+            content = opened.enter_context(xopen(counted, "rb", threads=0))
+        yield cast(BinaryIO, io.BufferedReader(_Checked(content, path)))
+
+
+def head(path: Path, size: int = 1 << 16) -> bytes:
+    """The first bytes of a file's content."""
+    with open_stream(path) as stream:
+        return stream.read(size)
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except EOFError as error:
+        raise WikiweftError(f"{path} is cut short; download it again.") from error
+    except (WikiweftError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor has an exception class of its own.
+        if isinstance(error, OSError) and error.errno:
+            raise WikiweftError(f"Cannot read {path}: {error.strerror}.") from error
+        raise WikiweftError(f"{path} is corrupt ({error}); download it again.") from error
+
+
+class _Counted(io.RawIOBase):
+    def __init__(self, file: io.FileIO, advance: Advance | None) -> None:
+        self._file = file
+        self._advance = advance
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._file.readinto(buffer) or 0
+        if self._advance:
+            self._advance(count)
+        return count
+
+
+class _Checked(io.RawIOBase):
+    def __init__(self, content: Any, path: Path) -> None:
+        self._content = content
+        self._path = path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _blamed_on(self._path):
+            return self._content.readinto(buffer)
