@@ -10,7 +10,7 @@ from wikiweft.cli.terminal import print_table, say
 from wikiweft.errors import UsageError
 from wikiweft.report.files import check_target, printable, replacing
 from wikiweft.report.formats import write_csv, write_json
-from wikiweft.report.result import FIGURE_SUFFIXES, Result
+from wikiweft.report.result import FIGURE_SUFFIXES, NETWORK_SUFFIXES, Result
 
 Format = Literal["table", "json", "csv"]
 
@@ -40,7 +40,9 @@ class Output:
             result.plot(self.plot, self.figure)
         if self.report:
             result.report(self.report)
-        if self.output:
+        if self.output and self.output.suffix.lower() in NETWORK_SUFFIXES:
+            rows.save(self.output)
+        elif self.output:
             with replacing(self.output) as file:
                 self._write(rows, file)
         else:

@@ -12,7 +12,7 @@ from wikiweft.report.provenance import ATTRIBUTION, sources, versions
 from wikiweft.report.result import Chart, Result
 from wikiweft.table import cell_text
 
-MAX_ROWS = 1000
+MAX_ROWS = 5000
 _ROWS_LEFT_OPEN = 30
 
 

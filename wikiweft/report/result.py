@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from wikiweft.errors import UsageError, check_choice
 from wikiweft.report.files import FilePath, check_target, replacing
 from wikiweft.report.formats import write_csv, write_json
+from wikiweft.report.graph_files import GRAPH_SUFFIXES, write_graph
 from wikiweft.table import Table
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from wikiweft.store.snapshot import Snapshot
 
 FIGURE_SUFFIXES = (".svg", ".png", ".pdf")
+NETWORK_SUFFIXES = (".graphml", ".gexf")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Detail:
     build: Callable[[], Table]
 
 
+@dataclass(frozen=True)
+class Network:
+    """Says that a result's rows are edges. ``nodes`` builds the table that ``write_graph`` takes."""
+
+    nodes: Callable[[], Table]
+    directed: bool
+
+
 class Result(Table):
     """Rows that can also be saved, plotted and reported.
 
@@ -53,6 +63,7 @@ class Result(Table):
         charts: Sequence[Chart] = (),
         details: Sequence[Detail] = (),
         shown: Sequence[str] = (),
+        network: Network | None = None,
     ) -> None:
         super().__init__(table.data)
         self.title = title
@@ -62,14 +73,20 @@ class Result(Table):
         self.charts = {chart.name: chart for chart in charts}
         self.details = {detail.name: detail for detail in details}
         self.shown = list(shown or table.columns)
+        self.network = network
 
     def detail(self, name: str) -> Table:
         check_choice("table", name, self.details)
         return self.details[name].build()
 
     def save(self, path: FilePath) -> None:
-        """Write the rows as CSV or JSON, by the file's ending."""
-        suffix = check_target(path, (".csv", ".json")).suffix.lower()
+        """Write the rows as CSV or JSON, or a network as GraphML or GEXF, by the file's ending."""
+        suffix = check_target(path, (".json", *GRAPH_SUFFIXES)).suffix.lower()
+        if suffix in NETWORK_SUFFIXES:
+            if self.network is None:
+                raise UsageError(f"These rows are not a network; end {path} in .csv or .json.")
+            write_graph(path, self.network.nodes(), self, directed=self.network.directed)
+            return
         with replacing(path) as file:
             (write_csv if suffix == ".csv" else write_json)(self, file)
 

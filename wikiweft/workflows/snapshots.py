@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from wikiweft.progress import notify
-from wikiweft.report.result import Result
+from wikiweft.report.result import Network, Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
 from wikiweft.workflows.session import Session
@@ -38,7 +38,18 @@ def links(session: Session, snapshot: str, *, article: str | None = None) -> Res
     }
     if "followed" in stored.arrays:
         columns["followed"] = stored.arrays["followed"][span].astype(bool)
-    return Result(Table(columns), title=f"Links in {stored.name}", snapshots=[stored])
+
+    def nodes() -> Table:
+        if article is None:
+            return Table({"title": stored.titles})
+        return Table({"title": stored.titles.take([first, *stored.targets(first)])})
+
+    return Result(
+        Table(columns),
+        title=f"Links in {stored.name}",
+        snapshots=[stored],
+        network=Network(nodes, directed=True),
+    )
 
 
 def snapshot_table(stored: Iterable[Snapshot]) -> Result:

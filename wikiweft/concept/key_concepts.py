@@ -1,0 +1,76 @@
+"""The key concepts of many articles, gathered from their packed rankings."""
+
+from array import array
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wikiweft.concept.rankings import WORDS, unpack_ranking, unpack_words
+from wikiweft.textnet.ranking import top_terms
+
+
+@dataclass(frozen=True)
+class KeyConcepts:
+    """One entry for each key concept of each article, by article and then best first."""
+
+    article_count: int
+    vocabulary: Sequence[str]
+    articles: np.ndarray
+    ranks: np.ndarray  # From 0.
+    terms: np.ndarray  # Positions in the vocabulary.
+    scores: np.ndarray
+
+    def words_of(self, article: int, top: int | None = None) -> list[str]:
+        start, stop = np.searchsorted(self.articles, np.array([article, article + 1], np.int32))
+        return [self.vocabulary[term] for term in self.terms[start:stop][:top]]
+
+
+class KeyConceptCollector:
+    """Takes articles in any order, and keeps only the best ``top`` words of each."""
+
+    def __init__(self, article_count: int, measures: Sequence[str], top: int) -> None:
+        self._article_count = article_count
+        self._top = top
+        self._vocabulary: dict[str, int] = {}
+        self._articles = array("i")
+        self._lengths = array("i")
+        self._chosen = {measure: (array("i"), array("d")) for measure in measures}
+        # TF-IDF can rank an article only once every article has been seen.
+        self._packed_words: list[bytes] = []
+        self._articles_using: Counter[str] = Counter()
+
+    def add(self, article: int, packed: Mapping[str, bytes]) -> None:
+        words, _ = unpack_words(packed[WORDS])
+        self._articles.append(article)
+        self._lengths.append(min(self._top, len(words)))
+        for measure in self._chosen:
+            if measure == "tfidf":
+                self._packed_words.append(packed[WORDS])
+                self._articles_using.update(words)
+            else:
+                self._keep(measure, words, *unpack_ranking(packed[measure], self._top))
+
+    def finish(self) -> dict[str, KeyConcepts]:
+        for packed in self._packed_words:
+            words, counts = unpack_words(packed)
+            using = np.fromiter(map(self._articles_using.__getitem__, words), float, len(words))
+            scores = counts * np.log(len(self._articles) / using)
+            best = top_terms(scores, counts, self._top)
+            self._keep("tfidf", words, best, scores[best])
+        lengths = np.asarray(self._lengths)
+        articles = np.repeat(self._articles, lengths)
+        order = np.argsort(articles, kind="stable")
+        ranks = (order - np.repeat(np.cumsum(lengths) - lengths, lengths)[order]).astype(np.int32)
+        shared = (self._article_count, list(self._vocabulary), articles[order], ranks)
+        return {
+            measure: KeyConcepts(*shared, np.asarray(terms)[order], np.asarray(scores)[order])
+            for measure, (terms, scores) in self._chosen.items()
+        }
+
+    def _keep(self, measure: str, words: list[str], best: np.ndarray, scores: np.ndarray) -> None:
+        known = self._vocabulary
+        kept_terms, kept_scores = self._chosen[measure]
+        kept_terms.extend([known.setdefault(words[word], len(known)) for word in best.tolist()])
+        kept_scores.extend(scores.tolist())
