@@ -1,0 +1,93 @@
+"""A graph renumbered for the compiled loops: component by component, hubs first."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+
+
+@dataclass(frozen=True, eq=False)
+class ArrangedGraph:
+    """An undirected graph without loops, as compressed sparse rows.
+
+    Component ``c`` holds the nodes ``bounds[c]`` up to ``bounds[c + 1]``, by falling degree, so
+    that loops over neighbours have lengths which the processor can predict. Components come by
+    falling highest degree. ``position`` gives each original node's new number, and ``visits``
+    lists the nodes breadth first.
+    """
+
+    indptr: np.ndarray
+    indices: np.ndarray
+    bounds: np.ndarray
+    position: np.ndarray
+    visits: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.position)
+
+    @property
+    def largest_component(self) -> int:
+        return int(np.diff(self.bounds).max())
+
+    def component_sizes(self) -> np.ndarray:
+        """The size of each node's component."""
+        sizes = np.diff(self.bounds)
+        return np.repeat(sizes, sizes)
+
+    def components(self) -> list[tuple[int, int]]:
+        """The first node and the end of each component that has an edge."""
+        return [(first, end) for first, end in pairwise(self.bounds.tolist()) if end - first > 1]
+
+    def component(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+        """One component's own ``indptr`` and ``indices``."""
+        indptr = self.indptr[first : end + 1]
+        return indptr - indptr[0], self.indices[indptr[0] : indptr[-1]] - np.uint32(first)
+
+
+def arrange(indptr: np.ndarray, indices: np.ndarray) -> ArrangedGraph:
+    # Unsigned numbers spare the compiled loops a test for negative indices.
+    degree = np.diff(indptr)
+    size = len(degree)
+    by_degree = np.argsort(-degree, kind="stable")
+    component, visits = np.full(size, -1), np.empty(size, np.int64)
+    _search(indptr.astype(np.uint32), indices.astype(np.uint32), by_degree, component, visits)
+    order = by_degree[np.argsort(component[by_degree], kind="stable")]
+    position = np.empty(size, np.uint32)
+    position[order] = np.arange(size)
+    new_indptr = np.concatenate([[0], degree[order].cumsum()])
+    entries = np.arange(len(indices)) + np.repeat(indptr[order] - new_indptr[:-1], degree[order])
+    return ArrangedGraph(
+        new_indptr.astype(np.uint32),
+        position[indices[entries]],
+        np.concatenate([[0], np.bincount(component).cumsum()]),
+        position,
+        position[visits],
+    )
+
+
+@njit(cache=True, nogil=True)
+def _search(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    roots: np.ndarray,
+    component: np.ndarray,
+    visits: np.ndarray,
+) -> None:
+    components = head = tail = 0
+    for root in roots:
+        if component[root] >= 0:
+            continue
+        component[root] = components
+        visits[tail] = root
+        tail += 1
+        while head < tail:
+            node = visits[head]
+            head += 1
+            for entry in range(indptr[node], indptr[node + 1]):
+                if component[indices[entry]] < 0:
+                    component[indices[entry]] = components
+                    visits[tail] = indices[entry]
+                    tail += 1
+        components += 1

@@ -1,0 +1,42 @@
+"""Words of Chinese and Japanese, which are written without spaces. Needs the `cjk` extra."""
+
+from collections.abc import Callable, Iterator
+
+# Each word's surface, its dictionary form, and whether it only serves the grammar.
+Segmenter = Callable[[str], Iterator[tuple[str, str, bool]]]
+
+# Particles, auxiliary verbs, symbols, pronouns, conjunctions, determiners, prefixes, suffixes.
+_JAPANESE_GRAMMAR = frozenset("助詞 助動詞 補助記号 代名詞 接続詞 連体詞 接頭辞 接尾辞".split())  # noqa: SIM905
+# Numerals, and verbs and adjectives that mostly act as auxiliaries.
+_JAPANESE_GRAMMAR_SUBCLASSES = frozenset({"数詞", "非自立可能", "助動詞語幹"})
+
+
+def segmenter(language: str) -> Segmenter | None:
+    if language == "zh":
+        return _chinese()
+    if language == "ja":
+        return _japanese()
+    return None
+
+
+def _chinese() -> Segmenter:
+    import rjieba
+
+    def segment(run: str) -> Iterator[tuple[str, str, bool]]:
+        return ((word, word, False) for word in rjieba.cut(run))
+
+    return segment
+
+
+def _japanese() -> Segmenter:
+    import fugashi
+
+    tagger = fugashi.Tagger()
+
+    def segment(run: str) -> Iterator[tuple[str, str, bool]]:
+        for word in tagger(run):
+            entry = word.feature
+            grammar = entry.pos1 in _JAPANESE_GRAMMAR or entry.pos2 in _JAPANESE_GRAMMAR_SUBCLASSES
+            yield word.surface, entry.orthBase or word.surface, grammar
+
+    return segment

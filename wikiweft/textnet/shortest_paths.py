@@ -1,0 +1,153 @@
+"""Betweenness and closeness, by Brandes' algorithm (2001) run from many sources at once.
+
+A batch of sources shares one breadth-first search. Each node has a bit mask of the sources that
+have reached it and a row of path counts, one lane a source. Sources are taken in breadth-first
+order, so a batch lies close together and reaches any node in only a few distinct steps.
+The cost is proportional to nodes times edges.
+"""
+
+import numpy as np
+from numba import njit
+
+from wikiweft.errors import WikiweftError
+from wikiweft.textnet import lanes
+from wikiweft.textnet.components import ArrangedGraph
+from wikiweft.textnet.lanes import WIDTH, add, count_bits, fill, keep, load, lowest_bit, store
+
+_MASK_BITS = 64
+
+
+def betweenness_and_closeness(graph: ArrangedGraph) -> tuple[np.ndarray, np.ndarray]:
+    """Betweenness is the share of shortest paths through a node, averaged over all other pairs."""
+    dependency, farness = _search_from_all(graph, count_paths=True)
+    if not np.isfinite(dependency).all():
+        raise WikiweftError(
+            "Two nodes are joined by more shortest paths than a float can count; "
+            "use a measure other than betweenness."
+        )
+    ordered_pairs = max((graph.size - 1) * (graph.size - 2), 1)
+    return dependency / ordered_pairs, scaled_closeness(graph, farness)
+
+
+def closeness(graph: ArrangedGraph) -> np.ndarray:
+    return scaled_closeness(graph, _search_from_all(graph, count_paths=False)[1])
+
+
+def scaled_closeness(graph: ArrangedGraph, farness: np.ndarray) -> np.ndarray:
+    """(k - 1) / farness in a component of k nodes, times (k - 1) / (N - 1).
+
+    The second factor is Wasserman and Faust's, which keeps small components from scoring best.
+    """
+    others = graph.component_sizes() - 1.0
+    divisor = farness * (graph.size - 1.0)
+    return np.divide(others**2, divisor, out=np.zeros(graph.size), where=others > 0)
+
+
+def _search_from_all(graph: ArrangedGraph, count_paths: bool) -> tuple[np.ndarray, np.ndarray]:
+    size = graph.size
+    batch = WIDTH if count_paths else _MASK_BITS
+    dependency, farness = np.zeros(size), np.zeros(size, np.int64)
+    # An arrival is a node being reached by some of the batch's sources, all in the same step.
+    nodes, masks = np.empty(size * batch, np.uint32), np.empty(size * batch, np.int64)
+    steps = np.empty(size + 2, np.int64)
+    seen, offered = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    touched = np.zeros(size // _MASK_BITS + 1, np.int64)
+    if count_paths:
+        sums, arrived = lanes.empty_rows(size), lanes.empty_rows(size * batch)
+        sums[:] = 0
+    rows = graph.indptr, graph.indices
+    for first in range(0, size, batch):
+        sources = graph.visits[first : first + batch]
+        depth = _spread(*rows, sources, nodes, masks, steps, seen, offered, touched, farness)
+        if count_paths:
+            _accumulate(*rows, nodes, masks, steps, depth, sums, arrived, dependency)
+    return dependency, farness
+
+
+@njit(cache=True, nogil=True)
+def _spread(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    sources: np.ndarray,
+    nodes: np.ndarray,
+    masks: np.ndarray,
+    steps: np.ndarray,
+    seen: np.ndarray,
+    offered: np.ndarray,
+    touched: np.ndarray,
+    farness: np.ndarray,
+) -> int:
+    """List the arrivals of step d from ``steps[d]`` on, and return the number of steps."""
+    end = len(sources)
+    for lane in range(end):
+        nodes[lane] = sources[lane]
+        masks[lane] = seen[sources[lane]] = 1 << lane
+    steps[0] = depth = 0
+    while steps[depth] < end:
+        for arrival in range(steps[depth], end):
+            node, mask = nodes[arrival], masks[arrival]
+            # Distance is symmetric, so a node may collect its own from every source.
+            farness[node] += depth * count_bits(mask)
+            for entry in range(indptr[node], indptr[node + 1]):
+                other = indices[entry]
+                offered[other] |= mask
+                touched[other >> 6] |= np.int64(mask & ~seen[other] != 0) << (other & 63)
+        depth += 1
+        steps[depth] = end
+        for word in range(len(touched)):
+            bits = touched[word]
+            touched[word] = 0
+            while bits:
+                node = np.uint32(word * 64 + lowest_bit(bits))
+                bits &= bits - 1
+                nodes[end], masks[end] = node, offered[node] & ~seen[node]
+                seen[node] |= offered[node]
+                end += 1
+    for arrival in range(end):
+        seen[nodes[arrival]] = offered[nodes[arrival]] = 0
+    return depth
+
+
+@njit(cache=True, nogil=True)
+def _accumulate(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    nodes: np.ndarray,
+    masks: np.ndarray,
+    steps: np.ndarray,
+    depth: int,
+    sums: np.ndarray,
+    arrived: np.ndarray,
+    dependency: np.ndarray,
+) -> None:
+    """Count paths outwards, then hand each source's dependency back inwards.
+
+    ``sums`` gains a step's values only once the whole step is done. So in the lanes of an
+    arrival, the neighbours' sums hold exactly the values of the step just before it.
+    """
+    zeros, ones = fill(0.0), fill(1.0)
+    for step in range(depth):
+        for arrival in range(steps[step], steps[step + 1]):
+            node = nodes[arrival]
+            paths = zeros if step else ones
+            for entry in range(indptr[node], indptr[node + 1]):
+                paths = add(paths, load(sums, indices[entry]))
+            store(arrived, arrival, keep(paths, masks[arrival]))
+        for arrival in range(steps[step], steps[step + 1]):
+            store(sums, nodes[arrival], add(load(sums, nodes[arrival]), load(arrived, arrival)))
+    for arrival in range(steps[depth]):
+        store(sums, nodes[arrival], zeros)
+    # On the way back, a node's value is (1 + its dependency) / its paths.
+    for step in range(depth - 1, 0, -1):
+        for arrival in range(steps[step], steps[step + 1]):
+            node = nodes[arrival]
+            beyond = zeros
+            for entry in range(indptr[node], indptr[node + 1]):
+                beyond = add(beyond, load(sums, indices[entry]))
+            paths = load(arrived, arrival)
+            dependency[node] += lanes.total(lanes.multiply(paths, beyond))
+            store(arrived, arrival, keep(add(lanes.divide(ones, paths), beyond), masks[arrival]))
+        for arrival in range(steps[step], steps[step + 1]):
+            store(sums, nodes[arrival], add(load(sums, nodes[arrival]), load(arrived, arrival)))
+    for arrival in range(steps[depth]):
+        store(sums, nodes[arrival], zeros)
