@@ -1,8 +1,10 @@
 """One wiki's own rules for titles: its namespaces, interwiki prefixes and letter case."""
 
 import html
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import unquote
 
 from wikiweft.wiki.titles import capitalise, tidy
@@ -33,6 +35,9 @@ CANONICAL_NAMESPACES = {
     "category talk": 15,
 }
 
+# MediaWiki needs the semicolon, so that "Barnes&notes" keeps its letters.
+_ENTITY = re.compile(r"&#?\w+;")
+
 
 @dataclass(frozen=True)
 class Site:
@@ -43,6 +48,24 @@ class Site:
     interwikis: Mapping[str, bool] = field(default_factory=dict)
     capitalises: bool = True
 
+    @classmethod
+    def from_siteinfo(cls, siteinfo: Mapping[str, Any]) -> "Site":
+        """Read the ``query`` object of a ``meta=siteinfo`` answer in format version 2."""
+        namespaces = dict(CANONICAL_NAMESPACES)
+        for entry in [*siteinfo["namespaces"].values(), *siteinfo.get("namespacealiases", ())]:
+            names = filter(None, map(entry.get, ("name", "canonical", "alias")))
+            namespaces |= {tidy(name).lower(): entry["id"] for name in names}
+        interwikis = {
+            entry["prefix"].lower(): "language" in entry
+            for entry in siteinfo.get("interwikimap", ())
+            if entry["prefix"].lower() not in namespaces
+        }
+        return cls(namespaces, interwikis, siteinfo["namespaces"]["0"]["case"] == "first-letter")
+
+    def has_namespace(self, title: str) -> bool:
+        prefix, colon, _ = title.partition(":")
+        return bool(colon) and prefix.rstrip().lower() in self.namespaces
+
     def article_title(self, target: str) -> str | None:
         """The article that a link names, or None for another namespace, wiki or a bare fragment.
 
@@ -51,7 +74,10 @@ class Site:
         >>> Site().article_title("2001: A Space Odyssey")
         '2001: A Space Odyssey'
         """
-        title = tidy(html.unescape(unquote(target)).partition("#")[0]).removeprefix(":").lstrip()
+        target = unquote(target)
+        if "&" in target:
+            target = _ENTITY.sub(lambda entity: html.unescape(entity[0]), target)
+        title = tidy(target.partition("#")[0]).removeprefix(":").lstrip()
         prefix, colon, _ = title.partition(":")
         prefix = prefix.rstrip().lower()
         if not title or (colon and (prefix in self.namespaces or prefix in self.interwikis)):

@@ -5,7 +5,7 @@ import unicodedata
 from urllib.parse import parse_qs, unquote, urlsplit
 
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
-_URL_PATH = re.compile(r"/(?:wiki|(?:[^/]+/)*?index\.php|[a-z]{2,3}(?:-[a-z]+)+|zh)/(.+)")
+ARTICLE_PATH = re.compile(r"/(?:wiki|(?:[^/]+/)*?index\.php|[a-z]{2,3}(?:-[a-z]+)+|zh)/(.+)")
 
 
 def tidy(title: str) -> str:
@@ -49,5 +49,5 @@ def typed_title(text: str) -> str:
         return tidy(text)
     if titles := parse_qs(address.query).get("title"):
         return tidy(titles[0])
-    path = _URL_PATH.match(address.path)
+    path = ARTICLE_PATH.match(address.path)
     return tidy(unquote(path[1] if path else address.path.lstrip("/")))

@@ -1,0 +1,151 @@
+"""A folder of saved article HTML: one snapshot for each edition in it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from xopen import xopen
+
+from wikiweft.errors import WikiweftError
+from wikiweft.importers.job import Imported, ImportJob
+from wikiweft.progress import notify, progress
+from wikiweft.store.assembly import Entry, assemble
+from wikiweft.store.content import SnapshotContent, SnapshotInfo
+from wikiweft.wiki.document import Document
+from wikiweft.wiki.html import MAX_PAGE_BYTES, parse_page
+from wikiweft.wiki.html_origin import Origin
+from wikiweft.wiki.site import Site
+from wikiweft.wiki.titles import capitalise, tidy
+
+SUFFIXES = (".html", ".htm", ".xhtml")
+
+_FILES_A_TASK = 16
+_FILES_IN_A_NOTICE = 3
+_NOT_MEDIAWIKI = "that MediaWiki did not write"
+_NOT_AN_ARTICLE = "that show no article"
+
+
+@dataclass(frozen=True)
+class _Saved:
+    entry: Entry
+    document: Document
+    origin: Origin
+    site: Site
+    redirects: frozenset[str]  # The targets that the page marks as redirects.
+
+
+def page_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and the HTML in folders, but not a browser's ``_files`` beside a page."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        for file in sorted(path.rglob("*")):
+            *folders, name = file.relative_to(path).parts
+            aside = name.startswith("._") or any(each.endswith("_files") for each in folders)
+            if file.suffix.lower() in SUFFIXES and not aside and file.is_file():
+                files.append(file)
+    return files
+
+
+def read(job: ImportJob) -> Imported:
+    files = page_files(job.paths)
+    tasks = [files[at : at + _FILES_A_TASK] for at in range(0, len(files), _FILES_A_TASK)]
+    wikis: dict[str | None, list[_Saved]] = {}
+    skipped: dict[str, list[str]] = {}
+    with progress("Reading pages", len(files), "pages") as advance:
+        for task, outcomes in zip(tasks, job.workers.map(_read_files, tasks), strict=True):
+            for file, outcome in zip(task, outcomes, strict=True):
+                if isinstance(outcome, str):
+                    skipped.setdefault(outcome, []).append(file.name)
+                else:
+                    origin = outcome.origin
+                    wikis.setdefault(origin.edition or origin.host, []).append(outcome)
+            advance(len(task))
+    if not wikis:
+        raise WikiweftError(
+            f"{job.paths[0]} holds no saved article; save the wiki's pages as HTML, in UTF-8."
+        )
+    for reason, names in skipped.items():
+        more = " and more" if len(names) > _FILES_IN_A_NOTICE else ""
+        notify(f"Skipped pages {reason}: {', '.join(names[:_FILES_IN_A_NOTICE])}{more}.")
+    _place_unlabelled(wikis)
+    for wiki in sorted(wikis, key=str):
+        pages, aliases = _distinct(wikis[wiki])
+        draft = job.new_draft()
+        if not job.links_only:
+            draft.add_documents((page.entry.title, page.document) for page in pages)
+        edition = (job.edition or pages[0].origin.edition) if len(wikis) == 1 else wiki
+        yield draft, _content(pages, aliases, edition, job.date)
+
+
+def _read_files(files: Sequence[Path]) -> list[_Saved | str]:
+    return [_read_file(file) for file in files]
+
+
+def _read_file(file: Path) -> _Saved | str:
+    """One page, or the reason to skip it."""
+    with xopen(file, "rb", threads=0) as stream:
+        html = stream.read(MAX_PAGE_BYTES + 1)
+    if len(html) > MAX_PAGE_BYTES:
+        raise WikiweftError(
+            f"{file} is over {MAX_PAGE_BYTES >> 20} MB, more than any article; move it away."
+        )
+    name = file.stem.encode(errors="replace").decode()
+    page = parse_page(html, title=tidy(unquote(name.partition("#")[0])))
+    if page is None:
+        return _NOT_MEDIAWIKI
+    article, origin, site = page
+    elsewhere = origin.namespace or (origin.namespace is None and site.has_namespace(article.title))
+    if elsewhere or not article.title or not origin.is_view or origin.page_id == 0:
+        return _NOT_AN_ARTICLE
+    redirects = frozenset(link.target for link in article.links if link.redirect)
+    return _Saved(Entry.of(article), Document.from_article(article), origin, site, redirects)
+
+
+def _place_unlabelled(wikis: dict[str | None, list[_Saved]]) -> None:
+    """Put each page that does not name its wiki with the only wiki, or that of its language."""
+    if len(wikis) > 1:
+        unlabelled = wikis.pop(None, [])
+        only = next(iter(wikis)) if len(wikis) == 1 else None
+        for page in unlabelled:
+            wikis.setdefault(only or page.origin.language or "unknown", []).append(page)
+
+
+def _distinct(pages: list[_Saved]) -> tuple[list[_Saved], dict[str, str]]:
+    """The newest copy of each article, by title, and the other titles that led to one."""
+    kept: dict[str, _Saved] = {}
+    title_of_id: dict[int, str] = {}
+    aliases: dict[str, str] = {}
+    for page in sorted(pages, key=lambda page: -page.entry.revision_id):
+        title = page.entry.title
+        if page.entry.page_id:
+            title = title_of_id.setdefault(page.entry.page_id, title)
+        kept.setdefault(title, page)
+        for alias in filter(None, (page.origin.redirected_from, page.entry.title)):
+            aliases.setdefault(alias, title)
+    return [kept[title] for title in sorted(kept)], aliases
+
+
+def _content(
+    pages: list[_Saved], aliases: dict[str, str], edition: str | None, date: str | None
+) -> SnapshotContent:
+    languages = Counter(page.origin.language for page in pages if page.origin.language)
+    namespaces = {name: number for page in pages for name, number in page.site.namespaces.items()}
+    capitalised = all(page.entry.title == capitalise(page.entry.title) for page in pages)
+    info = SnapshotInfo(
+        source="saved pages",
+        link_definition="paragraph",
+        redirects="resolved where a page was saved through one",
+        edition=edition,
+        date=date or max((page.origin.date for page in pages if page.origin.date), default=None),
+        language=languages.most_common(1)[0][0] if languages else None,
+        reading_order=True,
+        site=Site(namespaces, capitalises=capitalised),
+    )
+    unresolved = sum(target not in aliases for page in pages for target in page.redirects)
+    info = replace(info, counts={"unresolved links": unresolved})
+    return assemble(info, [page.entry for page in pages], aliases)
