@@ -14,6 +14,7 @@ from scipy import sparse
 from wikiweft.errors import ConvergenceError
 from wikiweft.linkgraph.anderson import settle, sketch_sign
 from wikiweft.linkgraph.lanes import LANES, lane_rows, load, peak, prefetch, spread, store
+from wikiweft.linkgraph.tiles import unsigned_rows
 
 # A solve holds four float32 rows a node: the residual, the correction and two earlier corrections.
 BYTES_PER_NODE = 4 * 4 * LANES
@@ -22,7 +23,7 @@ _GAIN_PER_ROUND = 3e-6  # What single precision can deliver.
 _SWEEPS_PER_ROUND = 200
 _MAX_ROUNDS = 100
 _SKETCH_ROWS = 128
-_LINKS_AHEAD = 32
+_LINKS_AHEAD = np.uint64(32)
 
 
 def refinements(
@@ -37,7 +38,7 @@ def refinements(
     ``residual`` starts as the sources, one system a lane, and is used up. ``damping`` has a value
     for each lane. Each correction is overwritten by the next.
     """
-    rows = links.indptr, links.indices.view(f"u{links.indices.itemsize}")
+    rows = unsigned_rows(links)
     damping = np.ascontiguousarray(damping, dtype=np.float64)
     rough = weight.astype(np.float32), damping.astype(np.float32)
     correction = lane_rows(len(weight))
@@ -75,10 +76,10 @@ def _linked_sum(
 ) -> np.ndarray:
     """The sum of ``values`` over a node's links, at the precision of ``zero``."""
     total = spread(zero)
-    last = len(indices) - 1
+    last = np.uint64(len(indices) - 1)
     for link in range(indptr[node], indptr[node + 1]):
-        prefetch(values, indices[np.uint64(min(link + _LINKS_AHEAD, last))])
-        total = total + load(values, indices[np.uint64(link)])
+        prefetch(values, indices[min(link + _LINKS_AHEAD, last)])
+        total = total + load(values, indices[link])
     return total
 
 

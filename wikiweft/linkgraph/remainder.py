@@ -13,6 +13,7 @@ from scipy import sparse
 
 from wikiweft.errors import ConvergenceError
 from wikiweft.linkgraph.anderson import settle, sketch_sign
+from wikiweft.linkgraph.tiles import unsigned_rows
 
 _TOLERANCE = 2e-11  # On the relative change of every entry, since small entries matter too.
 _SKETCH_SIZE = 1024
@@ -153,7 +154,7 @@ def _solve(
     limit: int,
 ) -> bool:
     """Bring ``values`` to λx = weight * (links @ x) + t * source; False unless it ends positive."""
-    rows = links.indptr, links.indices.view(f"u{links.indices.itemsize}")
+    rows = unsigned_rows(links)
 
     def sweep() -> tuple[float, np.ndarray]:
         sketch = np.zeros(_SKETCH_SIZE)
@@ -184,7 +185,7 @@ def _sweep(
     for node in range(len(weight)):
         linked = 0.0
         for link in range(indptr[node], indptr[node + 1]):
-            linked += values[indices[np.uint64(link)]]
+            linked += values[indices[link]]
         value = (weight[node] * linked + teleports * source[node]) * inverse
         change = (value - values[node]) / (abs(value) + 1e-300)
         values[node] = value
