@@ -1,0 +1,132 @@
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from benchmarks.graphs import generate
+from wikiweft import UsageError, pagerank
+from wikiweft.errors import ConvergenceError
+from wikiweft.linkgraph import pagerank as module
+from wikiweft.linkgraph.ordering import percentile, standing, two_d_rank
+
+
+def solved_densely(matrix, alpha=0.85, homes=None):
+    nodes = len(matrix)
+    landing = np.isin(np.arange(nodes), range(nodes) if homes is None else homes).astype(float)
+    landing /= landing.sum()
+    steps = np.array([row / row.sum() if row.any() else landing for row in matrix])
+    return np.linalg.solve(np.eye(nodes) - alpha * steps.T, (1 - alpha) * landing)
+
+
+def test_a_page_that_links_to_a_dead_end():
+    # a = (1 - α)/2 + αb/2 and a + b = 1 give a = 1 / (2 + α).
+    assert pagerank(nx.DiGraph([("a", "b")])) == pytest.approx([1 / 2.85, 1.85 / 2.85], abs=1e-10)
+
+
+@given(
+    st.integers(1, 40),
+    st.sampled_from([0, 0.02, 0.06, 0.3, 1]),
+    st.sampled_from([0, 0.5, 0.85, 0.99]),
+    st.booleans(),
+    st.booleans(),
+    st.integers(0, 1000),
+)
+def test_every_form_matches_a_dense_solution(nodes, density, alpha, reverse, personal, seed):
+    random = np.random.default_rng(seed)
+    matrix = random.random((nodes, nodes)) < density
+    homes = random.integers(nodes, size=2).tolist() if personal else None
+    scores = pagerank(sparse.coo_array(matrix), alpha=alpha, reverse=reverse, personalize=homes)
+    assert abs(scores - solved_densely(matrix.T if reverse else matrix, alpha, homes)).sum() < 1e-10
+    assert scores.min() >= 0
+
+
+@pytest.mark.parametrize("shape", [nx.path_graph, nx.cycle_graph])
+def test_chains_that_defeat_extrapolation_still_converge(shape):
+    graph = shape(400, nx.DiGraph)
+    expected = solved_densely(nx.to_numpy_array(graph), 0.97, [0])
+    assert abs(pagerank(graph, alpha=0.97, personalize=[0]) - expected).sum() < 1e-10
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_graph_of_many_tiles_matches_igraph_for_any_number_of_jobs(reverse):
+    indptr, indices = generate(40_000, 6, seed=1)
+    links = sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(40_000, 40_000))
+    edges = np.column_stack((links.T if reverse else links).nonzero())
+    scores = pagerank(links, reverse=reverse, jobs=1)
+    assert abs(scores - igraph.Graph(40_000, edges, directed=True).pagerank()).sum() < 1e-9
+    assert np.array_equal(scores, pagerank(links, reverse=reverse, jobs=3))
+
+
+def test_labels_personalise_as_in_networkx():
+    graph = nx.les_miserables_graph()
+    expected = nx.pagerank(graph, personalization={"Cosette": 1}, weight=None, tol=1e-14)
+    assert pagerank(graph, personalize="Cosette") == pytest.approx(list(expected.values()))
+
+
+def test_copies_of_one_component_tie_however_they_are_numbered():
+    part = nx.to_scipy_sparse_array(nx.gnp_random_graph(30, 0.1, seed=2, directed=True))
+    shuffle = np.random.default_rng(0).permutation(30 * 700)
+    links = sparse.block_diag([part] * 700, format="csr")[shuffle][:, shuffle]
+    ranks = standing(pagerank(links)).rank[np.argsort(shuffle)].reshape(700, 30)
+    assert (ranks == ranks[0]).all()
+    assert len(set(ranks[0])) == len(set(pagerank(part).round(9)))
+
+
+def test_an_empty_graph_has_no_scores():
+    assert pagerank(nx.DiGraph()).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"alpha": 1}, {"alpha": -0.1}, {"alpha": np.nan}, {"personalize": []}, {"personalize": [9]}],
+)
+def test_wrong_settings_are_refused(settings):
+    with pytest.raises(UsageError, match=next(iter(settings))):
+        pagerank(nx.path_graph(3), **settings)
+
+
+def test_stopping_short_is_an_error(monkeypatch):
+    monkeypatch.setattr(module, "_most_steps", lambda alpha: 3)
+    with pytest.raises(ConvergenceError):
+        pagerank(nx.karate_club_graph())
+
+
+@pytest.mark.parametrize(
+    ("published", "self_links", "settings"),
+    [
+        ("pr", False, {}),
+        ("cheir", True, {"reverse": True}),
+        ("ssppr-s1", True, {"personalize": [14644]}),
+        ("cheirp-s1", True, {"reverse": True, "personalize": [14644]}),
+    ],
+)
+def test_published_values_for_english_wikipedia_in_2002(unpacked, published, self_links, settings):
+    folder = unpacked("graphs/enwiki-2002-03-01-cyclerank.tar.xz")
+    edges = np.loadtxt(folder / "enwiki.wikigraph.pagerank.2002-03-01.csv", int, skiprows=1)
+    edges = edges[self_links | (edges[:, 0] != edges[:, 1])]
+    links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(32_689, 32_689))
+    text = (folder / f"enwiki.wikigraph.2002-03-01.out-{published}-a0.85.txt").read_text("utf-8")
+    rows = [line.split("\t") for line in text.splitlines()]
+    scores = pagerank(links, **settings)[[int(row[0]) for row in rows]]
+    # The files have ten decimals.
+    assert abs(scores - [float(row[-1]) for row in rows]).max() < 6e-11
+
+
+@given(st.lists(st.integers(0, 6), max_size=30))
+def test_ranks_and_percentiles_follow_their_definitions(values):
+    scores = np.array(values, float)
+    found = standing(scores)
+    assert found.rank.tolist() == [1 + (scores > each).sum() for each in scores]
+    assert found.order.tolist() == sorted(range(len(values)), key=lambda node: -values[node])
+    expected = [100 * ((scores < each).sum() + 1) / len(scores) for each in scores]
+    assert percentile(found.lower, len(scores)) == pytest.approx(expected)
+
+
+@given(st.lists(st.tuples(st.integers(1, 8), st.integers(1, 8)), min_size=1, max_size=20))
+def test_2drank_orders_by_the_worse_rank_then_the_sum(pairs):
+    keys = [(max(pair), sum(pair)) for pair in pairs]
+    expected = [1 + sum(other < key for other in keys) for key in keys]
+    assert two_d_rank(*np.array(pairs).T).tolist() == expected
