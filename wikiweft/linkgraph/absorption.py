@@ -16,8 +16,9 @@ from wikiweft.linkgraph.anderson import settle, sketch_sign
 from wikiweft.linkgraph.lanes import LANES, lane_rows, load, peak, prefetch, spread, store
 from wikiweft.linkgraph.tiles import unsigned_rows
 
-# A solve holds four float32 rows a node: the residual, the correction and two earlier corrections.
-BYTES_PER_NODE = 4 * 4 * LANES
+_DEPTH = 2
+# A solve holds float32 rows for the residual, the correction and _DEPTH earlier corrections.
+BYTES_PER_NODE = (2 + _DEPTH) * 4 * LANES
 
 _GAIN_PER_ROUND = 3e-6  # What single precision can deliver.
 _SWEEPS_PER_ROUND = 200
@@ -51,7 +52,7 @@ def refinements(
 
     size = float(residual.max())
     for _ in range(_MAX_ROUNDS):
-        settle(correction, sweep, max(tolerance, _GAIN_PER_ROUND * size), _SWEEPS_PER_ROUND)
+        settle(correction, sweep, max(tolerance, _GAIN_PER_ROUND * size), _SWEEPS_PER_ROUND, _DEPTH)
         yield correction
         _update_residual(*rows, weight, damping, residual, correction, largest)
         size = float(largest.max())

@@ -1,6 +1,6 @@
-"""Anderson acceleration: repeat a sweep, extrapolating from its last three outcomes.
+"""Anderson acceleration: repeat a sweep, extrapolating from its last few outcomes.
 
-The mixing weights are those that would have cancelled the last three changes best (Walker and Ni,
+The mixing weights are those that would have cancelled the last few changes best (Walker and Ni,
 2011). They are fitted on a *sketch* of each change, its entries summed into a few buckets with
 scrambled signs, so that no change is ever stored or read again in full.
 """
@@ -14,29 +14,30 @@ from numba import njit
 Sweep = Callable[[], tuple[float, np.ndarray]]
 
 _PATIENCE = 4
+_CHUNK = 1024
 
 
-def settle(state: np.ndarray, sweep: Sweep, tolerance: float, limit: int) -> bool:
+def settle(state: np.ndarray, sweep: Sweep, tolerance: float, limit: int, depth: int) -> bool:
     """Sweep until a change is within ``tolerance``; False if ``limit`` sweeps were too few.
 
     Extrapolation pauses whenever it stops helping, so what plain sweeps solve is still solved.
-    It holds two more copies of ``state``, which must be contiguous.
+    It holds ``depth`` earlier copies of ``state``, which must be contiguous.
     """
     flat = state.reshape(-1)
-    newer, older = flat.copy(), flat.copy()
-    sketches: list[np.ndarray] = []
+    earlier = np.zeros((depth, len(flat)), dtype=flat.dtype)
+    sketches: dict[int, np.ndarray] = {}  # By row of ``earlier``.
     best, stalled = np.inf, 0
-    for _ in range(limit):
+    for count in range(limit):
         change, sketch = sweep()
         if change <= tolerance:
             return True
         best, stalled = (change, 0) if change < 0.99 * best else (best, stalled + 1)
-        sketches = [sketch.astype(np.float64).ravel(), *sketches[:2]]
-        weights = np.zeros(2, dtype=flat.dtype)
-        if len(sketches) > 1 and stalled < _PATIENCE and np.isfinite(change):
-            weights[: len(sketches) - 1] = _fitted(sketches)
-        _extrapolate(flat, newer, older, *weights)
-        newer, older = older, newer
+        sketch = sketch.astype(np.float64).ravel()
+        weights = np.zeros(len(sketches), dtype=flat.dtype)
+        if sketches and stalled < _PATIENCE and np.isfinite(change):
+            weights[:] = _fitted(sketch, np.array(list(sketches.values())))
+        _extrapolate(flat, earlier, weights, count % depth)
+        sketches[count % depth] = sketch
     return False
 
 
@@ -46,19 +47,27 @@ def sketch_sign(node: int) -> np.float32:
     return np.float32(1 - ((node * 0x2545F4914F6CDD1D >> 40) & 2))
 
 
-def _fitted(sketches: list[np.ndarray]) -> np.ndarray:
+def _fitted(latest: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     # einsum keeps BLAS out: its sums would depend on how many threads it has.
-    differences = sketches[0] - np.array(sketches[1:])
+    differences = latest - earlier
+    differences *= (scale := 1 / (np.abs(differences).max(axis=1) + 1e-150))[:, None]
     normal = np.einsum("ik,jk->ij", differences, differences)
-    return np.linalg.lstsq(normal, np.einsum("ik,k->i", differences, sketches[0]), rcond=1e-10)[0]
+    wanted = np.einsum("ik,k->i", differences, latest)
+    return scale * np.linalg.lstsq(normal, wanted, rcond=1e-10)[0]
 
 
 @njit(cache=True, nogil=True)
-def _extrapolate(
-    state: np.ndarray, newer: np.ndarray, older: np.ndarray, to_newer: float, to_older: float
-) -> None:
-    """Move ``state`` by the weights, and leave what it was in ``older``."""
-    for at in range(len(state)):
-        value = state[at]
-        state[at] = value + to_newer * (newer[at] - value) + to_older * (older[at] - value)
-        older[at] = value
+def _extrapolate(state: np.ndarray, earlier: np.ndarray, weights: np.ndarray, oldest: int) -> None:
+    """Move ``state`` towards each earlier one by its weight, and keep it in place of the oldest."""
+    move = np.empty(_CHUNK, state.dtype)
+    for start in range(0, len(state), _CHUNK):
+        now = state[start : start + _CHUNK]
+        move[:] = 0
+        for row, weight in enumerate(weights):
+            then = earlier[row, start:]
+            for at in range(len(now)):
+                move[at] += weight * (then[at] - now[at])
+        then = earlier[oldest, start:]
+        for at in range(len(now)):
+            then[at] = now[at]
+            now[at] += move[at]

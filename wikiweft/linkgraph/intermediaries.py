@@ -5,8 +5,8 @@ between. A chain weighs its chance of being followed, and that weight is divided
 intermediate steps, so the articles' parts add up to the weight of all chains.
 
 Dividing by a chain's length L is integrating t^(L−1) from 0 to 1, and t^(L−1) is what further
-damping by t does to the chain. So one block solve from each end, with a Gauss–Legendre point in each
-lane, covers chains of every length.
+damping by t does to the chain. So one block solve from each end, with a Gauss–Legendre point in
+each lane, covers chains of every length.
 """
 
 import numpy as np

@@ -16,6 +16,7 @@ from wikiweft.linkgraph.anderson import settle, sketch_sign
 from wikiweft.linkgraph.tiles import unsigned_rows
 
 _TOLERANCE = 2e-11  # On the relative change of every entry, since small entries matter too.
+_DEPTH = 8
 _SKETCH_SIZE = 1024
 _EIGENVECTOR_SWEEPS = 150
 _DENSE_NODES = 64
@@ -162,7 +163,7 @@ def _solve(
         return _sweep(*rows, weight, source, teleports, eigenvalue, values, sketch), sketch
 
     # G_ss is positive, so only its leading eigenvector has no negative entry.
-    return settle(values, sweep, _TOLERANCE, limit) and values.min() >= 0
+    return settle(values, sweep, _TOLERANCE, limit, _DEPTH) and values.min() >= 0
 
 
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
