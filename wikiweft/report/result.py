@@ -39,7 +39,7 @@ class Detail:
 
 @dataclass(frozen=True)
 class Network:
-    """Says that a result's rows are edges. ``nodes`` builds the table that ``write_graph`` takes."""
+    """Says that the rows are edges. ``nodes`` builds the table that ``write_graph`` takes."""
 
     nodes: Callable[[], Table]
     directed: bool
