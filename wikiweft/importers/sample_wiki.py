@@ -1,0 +1,57 @@
+"""The built-in wiki: model-written sample data, in two editions at three dates.
+
+In its files, "@ Title" begins a page and each further line is a paragraph of wikitext. A
+paragraph that starts with "{2016}" is there from that year on. "@ Titre = Title" gives the
+page's English counterpart.
+"""
+
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+
+import numpy as np
+
+from wikiweft.store.content import Links, SnapshotContent, SnapshotInfo
+from wikiweft.store.language_links import pack_rows
+from wikiweft.store.title_list import TitleList
+from wikiweft.wiki.document import Document
+from wikiweft.wiki.site import Site
+from wikiweft.wiki.wikitext import parse_wikitext
+
+EDITIONS = ("en", "fr")
+YEARS = (2009, 2016, 2023)
+SOURCE = "the built-in wiki (model-written sample data, not Wikipedia)"
+
+_PARAGRAPH = re.compile(r"(?:\{(\d{4})\} )?(.+)")
+_REDIRECT = re.compile(r"#REDIRECT \[\[(.+)\]\]")
+
+
+def read(edition: str, year: int) -> tuple[SnapshotContent, list[tuple[str, Document]]]:
+    pages = list(_pages(edition, year))
+    redirects = {title: found[1] for title, _, text in pages if (found := _REDIRECT.match(text))}
+    pages = [page for page in pages if page[0] not in redirects]
+    articles = [parse_wikitext(title, text, Site()) for title, _, text in pages]
+    number = {article.title: position for position, article in enumerate(articles)}
+    aliases = {alias: number[target] for alias, target in redirects.items()}
+    known = number | aliases
+    rows = ([known[to.target] for to in each.links if to.target in known] for each in articles)
+    counterparts = [(number[title], "en", english) for title, english, _ in pages if english]
+    content = SnapshotContent(
+        SnapshotInfo(SOURCE, "wikitext", "aliases", edition, f"{year}-01-01", reading_order=True),
+        TitleList.of(number),
+        Links.from_rows(rows),
+        TitleList.of(aliases),
+        np.array(list(aliases.values()), dtype=np.int32),
+        pack_rows(len(articles), counterparts),
+    )
+    return content, [(article.title, Document.from_article(article)) for article in articles]
+
+
+def _pages(edition: str, year: int) -> Iterator[tuple[str, str, str]]:
+    source = (files("wikiweft") / "sample" / f"{edition}.wiki").read_text(encoding="utf-8")
+    for page in source.split("\n\n"):
+        heading, _, body = page.partition("\n")
+        title, _, english = heading.removeprefix("@ ").partition(" = ")
+        paragraphs = [text for since, text in _PARAGRAPH.findall(body) if int(since or 0) <= year]
+        if paragraphs:
+            yield title, english, "\n\n".join(paragraphs)

@@ -1,0 +1,18 @@
+"""Loading the built-in wiki."""
+
+from wikiweft.importers import sample_wiki
+from wikiweft.report.result import Result
+from wikiweft.workflows.session import Session
+from wikiweft.workflows.snapshots import snapshot_table
+
+
+def sample(session: Session, *, name: str = "demo", replace: bool = False) -> Result:
+    """Store the model-written sample wiki as six snapshots named ``NAME/edition/date``."""
+    stored = []
+    with session.store.writing():
+        for edition in sample_wiki.EDITIONS:
+            for year in sample_wiki.YEARS:
+                content, documents = sample_wiki.read(edition, year)
+                full_name = f"{name}/{edition}/{content.info.date}"
+                stored.append(session.store.add(full_name, content, documents, replace=replace))
+    return snapshot_table(stored)
