@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint install lock reference
+
+demo: .venv/product
+	$(BIN)/wikiweft demo
+
+test: install
+	$(BIN)/pytest --numprocesses auto --dist loadfile -q
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/development
+
+reference: install
+	$(BIN)/python -m tests.reference > docs/commands.md
+
+lock: install
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
+		--no-annotate --no-emit-package wikiweft --custom-compile-command "make lock" \
+		--output-file requirements.lock
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	touch $@
+
+.venv/development: pyproject.toml requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[cjk,cluster,dev]"
+	touch $@ .venv/product
