@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 
 from wikiweft.store.snapshot import Snapshot
@@ -13,9 +14,11 @@ ATTRIBUTION = (
     "(https://creativecommons.org/licenses/by-sa/4.0/); each article's history lists its authors. "
     "Other sources keep their own terms."
 )
+MAX_LISTED_REVISIONS = 100_000
 _LIBRARIES = ("numpy", "scipy", "numba", "simplemma", "spacy", "nltk", "mwparserfromhell", "lxml")
 
 
+@cache
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in _LIBRARIES}
     return {"wikiweft": VERSION, "python": platform.python_version(), **libraries}
@@ -35,4 +38,17 @@ def sources(snapshots: Iterable[Snapshot]) -> Table:
             "fingerprint": each.fingerprint[:16],
         }
         for each in {snapshot.name: snapshot for snapshot in snapshots}.values()
+    )
+
+
+def revisions(snapshots: Iterable[Snapshot]) -> Table:
+    """Each article's revision. A whole edition is left out: its dump's checksum identifies it."""
+    return Table.from_rows(
+        (
+            {"snapshot": each.name, "title": title, "revision_id": revision or None}
+            for each in snapshots
+            if "revision_ids" in each.arrays and each.article_count <= MAX_LISTED_REVISIONS
+            for title, revision in zip(each.titles, each.arrays["revision_ids"][:], strict=True)
+        ),
+        ("snapshot", "title", "revision_id"),
     )

@@ -74,10 +74,23 @@ class Result(Table):
         self.details = {detail.name: detail for detail in details}
         self.shown = list(shown or table.columns)
         self.network = network
+        # One result is often written several ways, and each part should be made only once.
+        self._tables: dict[str, Table] = {}
+        self._images: dict[tuple[str, str], bytes] = {}
 
     def detail(self, name: str) -> Table:
         check_choice("table", name, self.details)
-        return self.details[name].build()
+        if name not in self._tables:
+            self._tables[name] = self.details[name].build()
+        return self._tables[name]
+
+    def image(self, name: str, format: str = "svg") -> bytes:
+        from wikiweft.report.figures import render
+
+        check_choice("figure", name, self.charts)
+        if (name, format) not in self._images:
+            self._images[name, format] = render(self.charts[name].draw, format)
+        return self._images[name, format]
 
     def save(self, path: FilePath) -> None:
         """Write the rows as CSV or JSON, or a network as GraphML or GEXF, by the file's ending."""
@@ -92,19 +105,16 @@ class Result(Table):
 
     def plot(self, path: FilePath, figure: str | None = None) -> None:
         """Write the first figure, or the one named, as SVG, PNG or PDF."""
-        from wikiweft.report.figures import render
-
         suffix = check_target(path, FIGURE_SUFFIXES).suffix.lower()
         if not self.charts:
             raise UsageError("This result has no figure; leave out --plot.")
-        name = figure or next(iter(self.charts))
-        check_choice("figure", name, self.charts)
-        content = render(self.charts[name].draw, suffix[1:])
+        content = self.image(figure or next(iter(self.charts)), suffix[1:])
         with replacing(path, "wb") as file:
             file.write(content)
 
     def report(self, path: FilePath) -> None:
         """Write one self-contained HTML page with every table and figure."""
-        from wikiweft.report.page import write_report
+        from wikiweft.report.page import render_part, write_page
 
-        write_report(path, self.title, [self])
+        check_target(path)
+        write_page(path, self.title, [render_part(self)], self.snapshots)

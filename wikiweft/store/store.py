@@ -52,6 +52,10 @@ class Store:
             chosen += matches
         return [self.snapshot(name) for name in dict.fromkeys(chosen)]
 
+    def family(self, name: str) -> list[Snapshot]:
+        """What one command made under a name: ``NAME``, or each ``NAME/edition/date``."""
+        return [self.snapshot(each) for each in self.names() if f"{each}/".startswith(f"{name}/")]
+
     def check_new_name(self, name: str, *, replace: bool = False) -> None:
         """Refuse a name before any long work is done for it."""
         if not name.strip() or not name.isprintable():
