@@ -1,0 +1,99 @@
+"""All that link prediction needs from a set of articles, gathered one batch at a time."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from wikiweft.concept.mentions import MENTION, KnownLinks, find_mentions
+from wikiweft.concept.names import Names
+from wikiweft.concept.pairs import entries_at, pair_matrix
+from wikiweft.concept.reading import Reading
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """``mentions`` are sorted by source and target. The other arrays have a row an article."""
+
+    names: Names
+    mentions: np.ndarray
+    own_mentions: np.ndarray  # How each article writes its own name.
+    vectors: sparse.csr_array  # Of unit length: central words, by degree and rarity.
+    words: list[str]  # The columns of `vectors`.
+    token_counts: np.ndarray
+    disambiguation: np.ndarray
+    on_page: sparse.csr_array  # Links found anywhere on the pages, if they were read.
+
+    @property
+    def size(self) -> int:
+        return len(self.token_counts)
+
+
+def gather(
+    readings: Iterable[Reading],
+    size: int,
+    names: Names,
+    numbers: Mapping[str, int] | None = None,
+    hidden: sparse.csr_array | None = None,
+) -> Corpus:
+    """Join the readings of ``size`` articles, which must come in the articles' order.
+
+    ``numbers`` gives the article of each title and alias, where links were read.
+    Links in ``hidden`` are dropped from their pages before anything looks at them.
+    """
+    nothing = np.empty(0, np.int32)
+    mentions = [np.empty(0, MENTION)]
+    words = [(nothing, nothing, np.empty(0, np.float32))]
+    linked = [(nothing, nothing)]
+    vocabulary: dict[int, tuple[int, str]] = {}
+    token_counts = np.zeros(size, np.int32)
+    disambiguation = np.zeros(size, bool)
+    for reading in readings:
+        known = None
+        if reading.links and numbers:
+            sources = reading.articles[reading.links.texts]
+            targets = np.array([numbers.get(title, -1) for title in reading.links.titles], np.int32)
+            inside = targets >= 0
+            visible = np.ones(len(targets), bool)
+            if hidden is not None:
+                visible[inside] = entries_at(hidden, sources[inside], targets[inside]) == 0
+            known = KnownLinks(reading.links, targets, visible)
+            linked.append((sources[inside & visible], targets[inside & visible]))
+        mentions.append(find_mentions(reading, names, known))
+        central = reading.central_words
+        columns = [
+            vocabulary.setdefault(key, (len(vocabulary), spelling))[0]
+            for key, spelling in zip(central.keys.tolist(), central.spellings, strict=True)
+        ]
+        columns_used = np.array(columns, np.int32)[central.words]
+        words.append((reading.articles[central.texts], columns_used, central.degrees))
+        token_counts[reading.articles] = np.diff(reading.tokens.bounds) - 1
+        disambiguation[reading.articles] = reading.disambiguation
+
+    found = np.concatenate(mentions)
+    del mentions
+    own = found["source"] == found["target"]
+    own_mentions = np.zeros(size, MENTION)
+    own_mentions[found["source"][own]] = found[own]
+    rows, columns_used, degrees = map(np.concatenate, zip(*words, strict=True))
+    sources, targets = map(np.concatenate, zip(*linked, strict=True))
+    return Corpus(
+        names,
+        found[~own],
+        own_mentions,
+        _vectors(rows, columns_used, degrees, (size, len(vocabulary))),
+        [spelling for _, spelling in vocabulary.values()],
+        token_counts,
+        disambiguation,
+        pair_matrix(sources, targets, size),
+    )
+
+
+def _vectors(
+    rows: np.ndarray, columns: np.ndarray, degrees: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    rarity = np.log((shape[0] + 1) / np.bincount(columns, minlength=shape[1]).clip(1))
+    weights = np.sqrt(degrees) * rarity.astype(np.float32)[columns]
+    weights /= np.sqrt(np.bincount(rows, weights**2, shape[0])).astype(np.float32)[rows]
+    return sparse.csr_array((weights, (rows, columns)), shape=shape)

@@ -1,0 +1,158 @@
+"""The names by which articles are mentioned, and finding them all in running text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from wikiweft.concept.tokens import CAPITAL, CONTENT, Tokenizer, Tokens, extend_hash, run_hashes
+
+_QUALIFIER = re.compile(r" ?[(（][^()（）]*[)）]$")
+_LONGEST_NAME = 16  # In tokens.
+_FEWEST_SHARING_AN_ENDING = 4
+_MOST_MEANINGS = 6
+_FILTER_BITS = 22
+
+
+class Kind(IntEnum):
+    TITLE = 0
+    ALIAS = 1  # A redirect's title.
+    UNQUALIFIED = 2  # "Mercury" for "Mercury (planet)".
+    SHORTENED = 3  # "French" for "French language", "Austin" for "Austin, Texas".
+
+
+class Matches(NamedTuple):
+    """Name ``names[i]`` starts at token ``firsts[i]``."""
+
+    firsts: np.ndarray
+    names: np.ndarray
+
+
+def unqualified(title: str) -> str:
+    """
+    >>> unqualified("Mercury (planet)"), unqualified("(I Can't Get No) Satisfaction")
+    ('Mercury', "(I Can't Get No) Satisfaction")
+    """
+    return _QUALIFIER.sub("", title) or title
+
+
+class Names:
+    """One entry for each sequence of lemmas and article that it may mean, sorted by ``keys``."""
+
+    def __init__(
+        self,
+        titles: Sequence[str],
+        aliases: Sequence[str],
+        alias_targets: Sequence[int],
+        tokenize: Tokenizer,
+    ) -> None:
+        spellings = [
+            (variant, name, target, kind)
+            for name, target, kind in _names(titles, aliases, alias_targets)
+            for variant in _variants(name)
+        ]
+        variants, written, targets, kinds = zip(*spellings, strict=True) if spellings else [()] * 4
+        tokens = tokenize(variants)
+        keys, sizes = tokens.whole_keys(), np.diff(tokens.bounds) - 1
+        # A name as it is written comes just before its variants, and says where capitals belong.
+        is_written = np.array([a is b for a, b in zip(variants, written, strict=True)], bool)
+        original = np.flatnonzero(is_written)[np.cumsum(is_written) - 1]
+        chosen = _chosen(keys, np.array(targets, np.int32), np.array(kinds, np.int8))
+        chosen = chosen[(sizes[chosen] > 0) & (sizes[chosen] <= _LONGEST_NAME)]
+        firsts = tokens.bounds[original[chosen]]
+        content = np.concatenate([[0], np.cumsum(tokens.flags & CONTENT > 0)])
+
+        self.keys = keys[chosen]
+        self.targets = np.array(targets, np.int32)[chosen]
+        self.kinds = np.array(kinds, np.int8)[chosen]
+        self.sizes = sizes[chosen]
+        written_sizes = sizes[original[chosen]]
+        self.forms = run_hashes(tokens.forms, firsts, written_sizes)
+        self.capitals = inner_capitals(tokens, firsts, written_sizes)
+        has_content = content[firsts + written_sizes] > content[firsts]
+        is_year = np.array([written[entry].isdecimal() for entry in chosen.tolist()], bool)
+        is_year &= self.kinds == Kind.TITLE
+        self.needs_capitals = ~(has_content | is_year) | (self.kinds == Kind.SHORTENED)
+        self.meanings = np.searchsorted(self.keys, self.keys, "right") - np.searchsorted(
+            self.keys, self.keys
+        )
+        self._prefixes = [
+            np.unique(run_hashes(tokens.keys, starts, np.full(len(starts), size)))
+            for size in range(1, self.sizes.max(initial=0) + 1)
+            for starts in [tokens.bounds[chosen[self.sizes >= size]]]
+        ]
+        self._may_begin = np.zeros(1 << _FILTER_BITS, bool)
+        self._may_begin[_low_bits(tokens.keys[tokens.bounds[chosen]])] = True
+
+    def find(self, tokens: Tokens) -> Matches:
+        """Every occurrence of every name, nested ones too, extending all at once by a token."""
+        firsts = np.flatnonzero(self._may_begin[_low_bits(tokens.keys)])
+        hashes = np.zeros(len(firsts), np.uint64)
+        found = [Matches(firsts[:0], firsts[:0])]
+        # No name holds a paragraph break, so none runs past the end of a text.
+        for offset, prefixes in enumerate(self._prefixes):
+            hashes = extend_hash(hashes, tokens.keys[firsts + offset])
+            alive = prefixes[np.searchsorted(prefixes, hashes) % len(prefixes)] == hashes
+            firsts, hashes = firsts[alive], hashes[alive]
+            places, names = self.meanings_of(hashes)
+            found.append(Matches(firsts[places], names))
+        return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+    def meanings_of(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry whose key is in ``keys``, after the place where that key is."""
+        if not len(self.keys):
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        first = np.searchsorted(self.keys, keys) % len(self.keys)
+        counts = np.where(self.keys[first] == keys, self.meanings[first], 0)
+        places = np.repeat(np.arange(len(keys)), counts)
+        return places, np.arange(len(places)) + (first - np.cumsum(counts) + counts)[places]
+
+
+def inner_capitals(tokens: Tokens, firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A hash of which words after the first are capitalised; 0 if none is."""
+    return run_hashes(tokens.flags & CAPITAL, firsts + 1, sizes - 1)
+
+
+def _names(
+    titles: Sequence[str], aliases: Sequence[str], alias_targets: Sequence[int]
+) -> Iterator[tuple[str, int, Kind]]:
+    plain = list(map(unqualified, titles))
+    endings = Counter(ending for title in plain for _, ending in _cuts(title))
+    for target, (title, name) in enumerate(zip(titles, plain, strict=True)):
+        yield name, target, Kind.TITLE if name == title else Kind.UNQUALIFIED
+        for start, ending in _cuts(name):
+            if start.endswith(",") or endings[ending] >= _FEWEST_SHARING_AN_ENDING:
+                yield start.removesuffix(","), target, Kind.SHORTENED
+                break
+    for alias, target in zip(aliases, alias_targets, strict=True):
+        name = unqualified(alias)
+        yield name, target, Kind.ALIAS if name == alias else Kind.UNQUALIFIED
+
+
+def _cuts(title: str) -> Iterator[tuple[str, str]]:
+    words = title.split(" ", _LONGEST_NAME)
+    return ((" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words)))
+
+
+def _variants(name: str) -> Iterator[str]:
+    """Lemmas depend on letter case, and a title's first letter is a capital regardless."""
+    words = name.split(" ")
+    lowered = [word if word.isupper() else word.lower() for word in words]
+    return iter(dict.fromkeys([name, " ".join(lowered[:1] + words[1:]), " ".join(lowered)]))
+
+
+def _chosen(keys: np.ndarray, targets: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """By key: each target's best kind of name, without derived names that mean too much."""
+    order = np.lexsort((kinds, targets, keys))
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (np.diff(keys[order]) != 0) | (np.diff(targets[order]) != 0)
+    order = order[is_first]
+    _, group, meanings = np.unique(keys[order], return_inverse=True, return_counts=True)
+    return order[(kinds[order] <= Kind.ALIAS) | (meanings[group] <= _MOST_MEANINGS)]
+
+
+def _low_bits(keys: np.ndarray) -> np.ndarray:
+    return (keys & np.uint64((1 << _FILTER_BITS) - 1)).view(np.int64)

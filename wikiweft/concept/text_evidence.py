@@ -1,0 +1,57 @@
+"""What titles and plain text say about whether a mention deserves a link."""
+
+import numpy as np
+
+from wikiweft.concept.corpus import Corpus
+from wikiweft.concept.names import Kind
+from wikiweft.concept.pairs import entries_at, pair_matrix, ranks_within, row_products
+
+Evidence = dict[str, np.ndarray]
+
+_COSINE_FLOOR = 0.01
+_AS_RECORDED = (
+    "exact", "same_capitals", "nested", "after_content", "before_content", "listed", "alone",
+)  # fmt: skip
+
+
+def text_evidence(corpus: Corpus) -> Evidence:
+    """Named columns, with a row for each of the corpus's mentions. No link is read.
+
+    A column called "usual" is a mean over all the articles that mention the same name.
+    """
+    mentions, names = corpus.mentions, corpus.names
+    source, target, name = (mentions[field].copy() for field in ("source", "target", "name"))
+    mentioning = np.bincount(name)[name]
+
+    def usual(values: np.ndarray) -> np.ndarray:
+        return np.bincount(name, values)[name] / mentioning
+
+    cosine = row_products(corpus.vectors, corpus.vectors, source, target)
+    clean = mentions["clean_count"] > 0
+    own = corpus.own_mentions
+    own_capitals = ((own["capital_count"] + 0.5) / (own["inner_count"] + 1))[target]
+    capitals = (mentions["capital_count"] + own_capitals / 2) / (mentions["inner_count"] + 0.5)
+    homonyms = source.astype(np.int64) << 32 | np.searchsorted(names.keys, names.keys)[name]
+    columns = {
+        "constant": np.ones(len(mentions)),
+        "cosine": np.log(cosine + _COSINE_FLOOR),
+        "usual_cosine": np.log(usual(cosine) + _COSINE_FLOOR),
+        "better_meaning": ranks_within(homonyms, cosine) > 0,
+        "mentioned_back": entries_at(
+            pair_matrix(source, target, corpus.size, clean), target, source
+        ),
+        "capitals": capitals,
+        "usual_capitals": usual(capitals),
+        "capitals_differ": np.abs(capitals - own_capitals),
+        "commonness": np.log(mentioning / corpus.size + 0.01),
+        "articles": np.full(len(mentions), np.log(min(corpus.size, 2500))),
+        "clean": clean,
+        "clean_count": np.log1p(mentions["clean_count"]),
+        "place": np.log(mentions["place"] + 20),
+        "letters": np.log(mentions["end"] - mentions["start"]),
+        "several_words": names.sizes[name] > 1,
+        "unqualified": names.kinds[name] == Kind.UNQUALIFIED,
+        "shortened": names.kinds[name] == Kind.SHORTENED,
+        **{field: mentions[field] for field in _AS_RECORDED},
+    }
+    return {key: values.astype(np.float32) for key, values in columns.items()}

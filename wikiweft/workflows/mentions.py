@@ -1,0 +1,25 @@
+"""The `mentions` concept network of a snapshot, cached in the workspace."""
+
+from scipy import sparse
+
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.textnet.settings import TextSettings
+from wikiweft.workflows.session import Session
+
+
+def mention_network(
+    session: Session, snapshot: Snapshot, settings: TextSettings
+) -> sparse.csr_array:
+    """A strict upper triangle, weighted by the chance of a link. Only titles and text are read."""
+    key = {"text": settings.fingerprint()}
+    if cached := snapshot.cached("mentions", key):
+        parts = tuple(cached[part][:] for part in ("data", "indices", "indptr"))
+        return sparse.csr_array(parts, shape=(snapshot.article_count,) * 2)
+
+    from wikiweft.concept.mention_network import likely_links
+    from wikiweft.workflows.corpus import snapshot_corpus
+
+    network = likely_links(snapshot_corpus(session, snapshot, settings, with_links=False))
+    arrays = {"data": network.data, "indices": network.indices, "indptr": network.indptr}
+    snapshot.cache("mentions", key, arrays)
+    return network
