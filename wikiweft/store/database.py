@@ -18,7 +18,7 @@ _FAILURES = {
     sqlite3.SQLITE_NOTADB: _NOT_A_WORKSPACE,
     sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a copy, or choose another file with --db.",
     sqlite3.SQLITE_FULL: "could not grow because the disk is full; free some space and run again.",
-    sqlite3.SQLITE_IOERR: "could not be read or written; check the disk's free space and run again.",
+    sqlite3.SQLITE_IOERR: "could not be read or written; check the disk and its free space.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that its folder exists and is writable.",
 }
 

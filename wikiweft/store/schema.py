@@ -53,6 +53,12 @@ MIGRATIONS = (
             body BLOB NOT NULL,
             UNIQUE (wiki, request)
         )""",
+        """CREATE TABLE rejections (
+            wiki TEXT NOT NULL,
+            source TEXT NOT NULL,
+            target TEXT NOT NULL,
+            PRIMARY KEY (wiki, source, target)
+        ) WITHOUT ROWID""",
     ),
 )
 

@@ -10,6 +10,7 @@ from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.store.content import SnapshotContent
 from wikiweft.store.database import Database
 from wikiweft.store.fetched import FetchedAnswers
+from wikiweft.store.rejections import Rejections
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.text_results import TextResults
 from wikiweft.store.writer import Draft
@@ -23,6 +24,7 @@ class Store:
         self.path = path
         self._database = Database(path)
         self.fetched = FetchedAnswers(self._database)
+        self.rejections = Rejections(self._database)
         self.text_results = TextResults(self._database)
 
     def close(self) -> None:
@@ -39,7 +41,7 @@ class Store:
         return Snapshot(self._database, found[0])
 
     def matching(self, patterns: str | Iterable[str]) -> list[Snapshot]:
-        """Snapshots by exact name, by the part before a slash, or by a pattern such as ``*/fr/*``."""
+        """Snapshots by exact name, the part before a slash, or a pattern such as ``*/fr/*``."""
         names, chosen = self.names(), []
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
             matches = [name for name in names if name == pattern] or [
@@ -120,7 +122,8 @@ class Store:
                 "`wikiweft crawl` or `wikiweft import`, or choose another workspace with --db."
             )
         offered = get_close_matches(name, names, _NAMES_IN_A_MESSAGE, cutoff=0)
+        more = " and more" if len(names) > len(offered) else ""
         return WikiweftError(
-            f"There is no snapshot {name!r} in {self.path}; it holds {', '.join(map(repr, offered))}"
-            f"{' and more' if len(names) > len(offered) else ''}."
+            f"There is no snapshot {name!r} in {self.path}; "
+            f"it holds {', '.join(map(repr, offered))}{more}."
         )
