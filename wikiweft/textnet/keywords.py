@@ -3,12 +3,19 @@
 from collections.abc import Iterable
 
 from wikiweft.errors import UsageError, check_choice, check_range
+from wikiweft.progress import notify
 from wikiweft.textnet.centrality import network_centralities
+from wikiweft.textnet.languages import stop_list
 from wikiweft.textnet.measures import MEASURES
 from wikiweft.textnet.network import word_network
 from wikiweft.textnet.phrases import key_phrases
 from wikiweft.textnet.ranking import top_terms
 from wikiweft.textnet.settings import TextSettings
+
+_SAMPLED_CHARACTERS = 20_000
+_FEWEST_JUDGED_CHARACTERS = 200
+# English prose is about 40% stop words; other languages match the English list under 10%.
+_LEAST_ENGLISH_SHARE = 0.1
 
 
 def keywords(
@@ -34,6 +41,7 @@ def keywords(
         raise UsageError(f"text cannot be a {type(text).__name__}; pass a string.")
     settings = TextSettings(language, lemmatizer, stop_words)  # type: ignore[arg-type]
     settings.check()
+    notify_if_not_english(text, settings)
     return extract(text, settings, measure, top, phrases)
 
 
@@ -49,3 +57,12 @@ def extract(
     scores = network_centralities(network, [measure])[measure]
     best = top_terms(scores, network.counts, top)
     return [(network.terms[term], float(scores[term])) for term in best]
+
+
+def notify_if_not_english(text: str, settings: TextSettings) -> None:
+    """English is the default, so text in another language is most often read as it by mistake."""
+    if settings.language != "en" or len(text) < _FEWEST_JUDGED_CHARACTERS:
+        return
+    words = text[:_SAMPLED_CHARACTERS].lower().split()
+    if sum(word in stop_list("en") for word in words) < _LEAST_ENGLISH_SHARE * len(words):
+        notify("This text does not read as English prose; if it is not, give its --language.")

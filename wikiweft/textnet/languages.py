@@ -21,7 +21,7 @@ _STOP_LIST_NAMES = {"bs": "hr", "ku": "kmr", "nn": "nb", "sh": "hr"}
 _CODE = re.compile(r"[a-z]{2,3}")
 
 # Written without spaces between words: those that the `cjk` extra can divide, and the rest.
-SEGMENTER_PACKAGES = {"zh": ("rjieba",), "ja": ("fugashi", "unidic_lite")}
+SEGMENTER_PACKAGES = {"zh": ("opencc", "rjieba"), "ja": ("fugashi", "unidic_lite")}
 UNDIVIDED = frozenset({"bo", "dz", "km", "lo", "my", "shn", "th"})
 
 
@@ -40,11 +40,12 @@ def is_code(language: str) -> bool:
     return _CODE.fullmatch(language) is not None
 
 
-def dictionary_name(language: str) -> str | None:
-    """simplemma's name for the language, if it has a dictionary."""
+def dictionary_file(language: str) -> Path | None:
+    """simplemma's dictionary for the language, if it has one. The stem is its name for it."""
     name = _DICTIONARY_NAMES.get(language, language)
     folder = _package_folder("simplemma") / "strategies" / "dictionaries" / "data"
-    return name if is_code(name) and (folder / f"{name}.plzma").exists() else None
+    file = folder / f"{name}.plzma"
+    return file if is_code(name) and file.exists() else None
 
 
 @cache

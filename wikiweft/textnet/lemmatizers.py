@@ -7,13 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import simplemma
+from simplemma import Lemmatizer
+from simplemma.strategies import DefaultStrategy
 
-from wikiweft.textnet.languages import dictionary_name
+from wikiweft.textnet.languages import dictionary_file
 from wikiweft.textnet.settings import TextSettings, wordnet_folder
 
 Lemmatize = Callable[[str], str]
 
+# A larger one is searched in place: Polish then takes 70 MB a process, not 420, and loads sooner.
+_LARGE_DICTIONARY_BYTES = 500_000
 _WORDNET_LEXICOGRAPHER_FILES = 45
 
 
@@ -21,10 +24,13 @@ def lemmatizer(settings: TextSettings) -> Lemmatize:
     """The settings' lemmatiser; one that changes nothing where words are not looked up alone."""
     if settings.lemmatizer == "wordnet":
         return partial(_wordnet_lemma, _open_wordnet(wordnet_folder()))
-    dictionary = dictionary_name(settings.language)
+    dictionary = dictionary_file(settings.language)
     if settings.lemmatizer == "simplemma" and dictionary:
+        strategy = DefaultStrategy(low_memory=dictionary.stat().st_size > _LARGE_DICTIONARY_BYTES)
         # The caller remembers every word, so a second cache would only cost memory.
-        return partial(simplemma.Lemmatizer(cache_max_size=0).lemmatize, lang=dictionary)
+        return partial(
+            Lemmatizer(0, lemmatization_strategy=strategy).lemmatize, lang=dictionary.stem
+        )
     return str
 
 

@@ -20,10 +20,18 @@ def segmenter(language: str) -> Segmenter | None:
 
 
 def _chinese() -> Segmenter:
+    import opencc
     import rjieba
 
+    # One article mixes both scripts, while jieba's words and the stop words are simplified.
+    simplify = opencc.OpenCC("t2s").convert
+
     def segment(run: str) -> Iterator[tuple[str, str, bool]]:
-        return ((word, word, False) for word in rjieba.cut(run))
+        simplified = simplify(run)
+        start = 0
+        for word in rjieba.cut(simplified if len(simplified) == len(run) else run):
+            yield run[start : start + len(word)], word, False
+            start += len(word)
 
     return segment
 
