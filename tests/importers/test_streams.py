@@ -51,6 +51,15 @@ def test_a_corrupt_archive_is_named(tmp_path, name):
         read(path)
 
 
+@pytest.mark.parametrize("name", PACKERS)
+def test_a_damaged_later_member_is_not_taken_for_the_end(tmp_path, name):
+    member = PACKERS[name](CONTENT)
+    path = tmp_path / "dump"
+    path.write_bytes(member + b"?" + member)
+    with pytest.raises(WikiweftError, match="dump is corrupt"):
+        read(path)
+
+
 def test_files_that_cannot_be_opened(tmp_path):
     with pytest.raises(WikiweftError, match=r"Cannot read .*absent: No such file"):
         head(tmp_path / "absent")

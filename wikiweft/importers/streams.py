@@ -1,15 +1,20 @@
 """Plain and compressed files as binary streams, with progress and one error for any damage."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 from xopen import xopen
 
 from wikiweft.errors import WikiweftError
 from wikiweft.progress import Advance, progress
+
+Item = TypeVar("Item")
 
 _BUFFER_BYTES = 1 << 18
 _SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
@@ -34,13 +39,34 @@ def open_stream(path: Path, advance: Advance | None = None) -> Iterator[BinaryIO
             if counted.peek(len(_SEVEN_ZIP)).startswith(_SEVEN_ZIP):
                 raise WikiweftError(f"{path} is a 7z archive; unpack it, or use the .bz2 dump.")
             content = opened.enter_context(xopen(counted, "rb", threads=0))
-        yield cast(BinaryIO, io.BufferedReader(_Checked(content, path)))
+        yield cast(BinaryIO, io.BufferedReader(_Checked(content, counted, path)))
 
 
 def head(path: Path, size: int = 1 << 16) -> bytes:
     """The first bytes of a file's content."""
     with open_stream(path) as stream:
         return stream.read(size)
+
+
+def side_by_side(sources: Iterable[Iterator[Item]], threads: int) -> Generator[Item, None, None]:
+    """Take items from several sources in turn, while threads fetch the next of each.
+
+    >>> "".join(side_by_side([iter("abc"), iter("X"), iter("12")], 2))
+    'aXbc12'
+    """
+    waiting = iter(sources)
+    if threads == 1:
+        yield from chain.from_iterable(waiting)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        active = deque((each, pool.submit(next, each, None)) for each in islice(waiting, threads))
+        while active:
+            source, coming = active.popleft()
+            item = coming.result()
+            if following := (source if item is not None else next(waiting, None)):
+                active.append((following, pool.submit(next, following, None)))
+            if item is not None:
+                yield item
 
 
 @contextmanager
@@ -73,8 +99,9 @@ class _Counted(io.RawIOBase):
 
 
 class _Checked(io.RawIOBase):
-    def __init__(self, content: Any, path: Path) -> None:
+    def __init__(self, content: Any, file: Any, path: Path) -> None:
         self._content = content
+        self._file = file
         self._path = path
 
     def readable(self) -> bool:
@@ -82,4 +109,8 @@ class _Checked(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with _blamed_on(self._path):
-            return self._content.readinto(buffer)
+            count = self._content.readinto(buffer)
+            # The standard library takes a damaged stream after a sound one for the end.
+            if len(buffer) and not count and self._file.peek(1):
+                raise ValueError("part of it cannot be unpacked")
+            return count

@@ -1,0 +1,50 @@
+"""Batches set aside on disk, in a file that has no name and so cannot be left behind."""
+
+import os
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import zstandard
+
+from wikiweft.errors import WikiweftError
+
+
+class Place(NamedTuple):
+    start: int
+    length: int
+
+
+class Spool:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder or Path(tempfile.gettempdir())
+        with self._writing():
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+
+    def close(self) -> None:
+        with suppress(OSError):  # Closing tries again a write that failed.
+            self._file.close()
+
+    def put(self, batch: Any) -> Place:
+        content = zstandard.compress(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL), level=-1)
+        with self._writing():
+            place = Place(self._file.seek(0, os.SEEK_END), self._file.write(content))
+            self._file.flush()
+        return place
+
+    def get(self, place: Place) -> Any:
+        self._file.seek(place.start)
+        return pickle.loads(zstandard.decompress(self._file.read(place.length)))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise WikiweftError(
+                f"Cannot write a temporary file in {self._folder} ({error.strerror}); "
+                "free some space there, or choose another folder with --db."
+            ) from error
