@@ -5,14 +5,13 @@ joins its neighbours by equivalent conductances, and only the dense core that re
 LAPACK. A removed node's row is then a weighted mean of its former neighbours' rows.
 """
 
-from functools import cache
-from typing import Any
+from contextlib import nullcontext
 
 import numpy as np
 from numba import njit
 from scipy.linalg import lapack
-from threadpoolctl import ThreadpoolController
 
+from wikiweft.textnet.blas import one_blas_thread
 from wikiweft.textnet.lanes import lowest_bit
 
 # A node is removed while it has at most this many neighbours, or this share of the nodes left.
@@ -54,17 +53,11 @@ def _invert_core(square: np.ndarray, joined: np.ndarray, core: np.ndarray) -> No
     row_of = np.zeros(len(square), np.int64)
     row_of[core] = np.arange(-1, size - 1)
     _fill_laplacian(square, joined, core, row_of, laplacian)
-    # Waking BLAS threads costs more than a small core does, and far more on a busy machine.
-    with _blas().limit(limits=1 if size < _SMALLEST_THREADED_CORE else None):
+    with one_blas_thread() if size < _SMALLEST_THREADED_CORE else nullcontext():
         factor, _ = lapack.dpotrf(laplacian.T, overwrite_a=True, clean=True)
         inverse, _ = lapack.dpotri(factor, overwrite_c=True)
     np.add(inverse, inverse.T, out=square[1:size, 1:size])
     np.fill_diagonal(square[1:size, 1:size], inverse.diagonal())
-
-
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -9,6 +9,7 @@ Segmenter = Callable[[str], Iterator[tuple[str, str, bool]]]
 _JAPANESE_GRAMMAR = frozenset("助詞 助動詞 補助記号 代名詞 接続詞 連体詞 接頭辞 接尾辞".split())  # noqa: SIM905
 # Numerals, and verbs and adjectives that mostly act as auxiliaries.
 _JAPANESE_GRAMMAR_SUBCLASSES = frozenset({"数詞", "非自立可能", "助動詞語幹"})
+_JAPANESE_NOUN_SUFFIX = ("接尾辞", "名詞的")
 
 
 def segmenter(language: str) -> Segmenter | None:
@@ -42,9 +43,17 @@ def _japanese() -> Segmenter:
     tagger = fugashi.Tagger()
 
     def segment(run: str) -> Iterator[tuple[str, str, bool]]:
+        words: list[tuple[str, str, bool]] = []
+        after_noun = False
         for word in tagger(run):
             entry = word.feature
+            if after_noun and (entry.pos1, entry.pos2) == _JAPANESE_NOUN_SUFFIX:
+                whole = words.pop()[0] + word.surface  # 太陽 and 系 are one word, 太陽系.
+                words.append((whole, whole, False))
+                continue
             grammar = entry.pos1 in _JAPANESE_GRAMMAR or entry.pos2 in _JAPANESE_GRAMMAR_SUBCLASSES
-            yield word.surface, entry.orthBase or word.surface, grammar
+            words.append((word.surface, entry.orthBase or word.surface, grammar))
+            after_noun = entry.pos1 == "名詞" and not grammar
+        return iter(words)
 
     return segment

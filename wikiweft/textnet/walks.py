@@ -6,11 +6,12 @@ Both come from sums of positive terms, so even the smallest scores keep their re
 import numpy as np
 from numba import njit
 
+from wikiweft.textnet.blas import one_blas_thread
 from wikiweft.textnet.components import ArrangedGraph
 from wikiweft.textnet.ranking import TIE_TOLERANCE
 
-_POWER_STEPS = 600
-_POWER_TOLERANCE = 1e-14
+_POWER_STEPS = 1000
+_POWER_TOLERANCE = 5e-14
 _LANCZOS_RESTARTS = 100
 _RESCALE_ABOVE = 1e200
 
@@ -41,35 +42,16 @@ def communicability(graph: ArrangedGraph) -> np.ndarray:
     The Taylor series is summed until no node's score changes.
     """
     scores, term, spare = np.ones((3, graph.size))
-    order = 0
-    while True:
-        order += 1
-        _multiply(graph.indptr, graph.indices, term, 0.0, 1 / order, spare)
-        term, spare = spare, term
-        scores += term
-        if order % 8 == 0:
-            if (term <= scores * 1e-17).all():
-                return scores / scores.max()
-            if scores.max() > _RESCALE_ABOVE:
-                scores /= _RESCALE_ABOVE
-                term /= _RESCALE_ABOVE
+    _sum_series(graph.indptr, graph.indices, scores, term, spare)
+    return scores / scores.max()
 
 
 def _leading_eigenpair(indptr: np.ndarray, indices: np.ndarray) -> tuple[float, np.ndarray]:
     """Of a connected graph. The power method suits word networks, whose spectral gap is wide."""
     vector, spare = np.ones((2, len(indptr) - 1))
-    value = float(indptr[1]) ** 0.5
-    for _ in range(_POWER_STEPS // 10):
-        # The shift keeps the most negative eigenvalue from rivalling the leading one.
-        shift = value / 4
-        for _ in range(5):
-            _multiply(indptr, indices, vector, shift, 1 / (value + shift), spare)
-            _multiply(indptr, indices, spare, shift, 1 / (value + shift), vector)
-        growth = vector.sum() / spare.sum()
-        value = growth * (value + shift) - shift
-        if (np.abs(vector - growth * spare) <= _POWER_TOLERANCE * vector).all():
-            return value, vector
-        vector /= vector.max()
+    value = _power_method(indptr, indices, vector, spare)
+    if value:
+        return value, vector
     return _narrow_gap_eigenpair(indptr, indices, vector)
 
 
@@ -82,7 +64,8 @@ def _narrow_gap_eigenpair(
     size = len(guess)
     matrix = sparse.csc_array((np.ones(len(indices)), indices, indptr), shape=(size, size))
     try:
-        values, vectors = eigsh(matrix, 1, which="LA", v0=guess, maxiter=_LANCZOS_RESTARTS)
+        with one_blas_thread():
+            values, vectors = eigsh(matrix, 1, which="LA", v0=guess, maxiter=_LANCZOS_RESTARTS)
     except ArpackNoConvergence:
         # Long chains. For a positive vector, no eigenvalue exceeds the largest of these ratios.
         positive = guess + 1e-200
@@ -91,18 +74,52 @@ def _narrow_gap_eigenpair(
     return values[0], np.abs(vectors[:, 0])
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _power_method(
+    indptr: np.ndarray, indices: np.ndarray, vector: np.ndarray, product: np.ndarray
+) -> float:
+    """Leave the eigenvector in ``vector`` and return its eigenvalue, or 0 if it has not settled."""
+    for _ in range(_POWER_STEPS):
+        _multiply(indptr, indices, vector, product)
+        before = after = 0.0
+        for node in range(len(vector)):
+            before += vector[node]
+            after += product[node]
+        value = after / before
+        unsettled = 0
+        for node in range(len(vector)):
+            change = product[node] / value - vector[node]
+            unsettled += abs(change) > _POWER_TOLERANCE * vector[node]
+            # A part step keeps the most negative eigenvalue from rivalling the leading one.
+            vector[node] += 0.8 * change
+        if not unsettled:
+            return value
+    return 0.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sum_series(
+    indptr: np.ndarray, indices: np.ndarray, sums: np.ndarray, term: np.ndarray, product: np.ndarray
+) -> None:
+    order, unsettled, scale = 0, 1, 1.0
+    while unsettled:
+        order += 1
+        _multiply(indptr, indices, term, product)
+        unsettled = huge = 0
+        for node in range(len(sums)):
+            term[node] = product[node] * (scale / order)
+            sums[node] = sums[node] * scale + term[node]
+            unsettled += term[node] > 1e-17 * sums[node]
+            huge += sums[node] > _RESCALE_ABOVE
+        scale = 1 / _RESCALE_ABOVE if huge else 1.0
+
+
 @njit(cache=True, nogil=True)
 def _multiply(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    vector: np.ndarray,
-    shift: float,
-    factor: float,
-    product: np.ndarray,
+    indptr: np.ndarray, indices: np.ndarray, vector: np.ndarray, product: np.ndarray
 ) -> None:
-    """product = factor (A + shift I) vector"""
     for node in range(len(vector)):
-        total = shift * vector[node]
+        total = 0.0
         for entry in range(indptr[node], indptr[node + 1]):
             total += vector[indices[entry]]
-        product[node] = factor * total
+        product[node] = total

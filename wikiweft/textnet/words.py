@@ -93,6 +93,8 @@ class WordRules:
         if len(acronym) > 1 and acronym.isupper():
             lemma = self._lower(acronym)
             common = len(lemma) > _LONGEST_AMBIGUOUS_ACRONYM and lemma in self._stop_words
+        elif form[0].isdigit():
+            lemma, common = lower, False  # The dictionary would spell out "1990s".
         else:
             lemma = self._fold(lemma or self._lemmatize(form))
             common = lemma in self._stop_words or self._is_common(lower)
