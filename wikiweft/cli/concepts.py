@@ -1,10 +1,10 @@
 """Commands for key concepts, concept networks and their scores."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from wikiweft.cli.command import comma_list, command
+from wikiweft.cli.command import command
 from wikiweft.cli.snapshots import ArticleTitle, SnapshotName
 from wikiweft.cli.text_options import (
     Language,
@@ -16,6 +16,7 @@ from wikiweft.cli.text_options import (
     Thresholds,
     Top,
     Tops,
+    network_choices,
 )
 from wikiweft.report.result import Result
 
@@ -117,12 +118,3 @@ def evaluate(
         lemmatizer=lemmatizer,
         stop_words=stop_words,
     )
-
-
-def network_choices(measure: str, threshold: str, top: str, method: str) -> dict[str, Any]:
-    return {
-        "measure": comma_list("--measure", measure, str),
-        "threshold": comma_list("--threshold", threshold, int),
-        "top": comma_list("--top", top, int),
-        "method": comma_list("--method", method, str.lower),
-    }

@@ -1,10 +1,11 @@
 """The options of commands that read text."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from wikiweft.cli.command import comma_list
 from wikiweft.concept.measures import ALL_MEASURES
 
 _MEASURE_NAMES = f"{', '.join(ALL_MEASURES[:-1])} or {ALL_MEASURES[-1]}"
@@ -24,3 +25,12 @@ Thresholds = Annotated[str, Option(metavar="N,...", help="Shared key concepts th
 Methods = Annotated[
     str, Option(metavar="NAME,...", help="keywords (the paper's), mentions, or both.")
 ]
+
+
+def network_choices(measure: str, threshold: str, top: str, method: str) -> dict[str, Any]:
+    return {
+        "measure": comma_list("--measure", measure, str),
+        "threshold": comma_list("--threshold", threshold, int),
+        "top": comma_list("--top", top, int),
+        "method": comma_list("--method", method, str.lower),
+    }

@@ -88,7 +88,7 @@ def study(
     seeds: str | Sequence[str],
     *,
     name: str | None = None,
-    wiki: str = "en",
+    wiki: str | None = None,
     source: str | None = None,
     links: int = 20,
     depth: int = 2,
@@ -113,11 +113,11 @@ def study(
     check_range("depth", depth, 1)
     if stop_words:
         text_settings("en", stop_words=stop_words)
-    if "," in wiki and "/" not in wiki:
+    if wiki and "," in wiki and "/" not in wiki:
         raise UsageError("A study takes one --wiki; `crawl` several, then `evaluate` each.")
     crawled = crawl(
         session,
-        [seeds] if isinstance(seeds, str) else seeds,
+        seeds,
         name=name,
         wiki=wiki,
         source=source,
