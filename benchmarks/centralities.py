@@ -1,8 +1,9 @@
 """The seven centralities against networkx and igraph, on real articles' word networks.
 
-    python -m benchmarks.centralities [NUMBER OF ARTICLES]
+    python -m benchmarks.centralities [--limit]
 
 Times are the processor time of one thread. Every library starts from its own graph type.
+`--limit` instead runs the largest text that the current-flow measures accept.
 """
 
 import os
@@ -18,9 +19,11 @@ from scipy.sparse.linalg import expm_multiply
 from threadpoolctl import threadpool_limits
 
 import wikiweft
-from benchmarks.harness import own_peak_mb, print_table, run, unpacked
+from benchmarks.harness import WIKIWEFT, own_peak_mb, print_table, run, unpacked
+from wikiweft.textnet.centrality import MAX_CURRENT_FLOW_NODES, network_centralities
 from wikiweft.textnet.network import word_network
 from wikiweft.textnet.settings import TextSettings
+from wikiweft.wiki.html import parse_page
 
 FIRST_CALL = """
 import time, networkx, wikiweft
@@ -104,24 +107,61 @@ def first_calls():
     ]
 
 
-def main(articles=12):
-    files = sorted(unpacked("wikispeedia/plaintext_articles.tar.xz").iterdir())
+def shuffled(archive):
+    files = sorted(unpacked(archive).iterdir())
     random.Random(1).shuffle(files)
-    texts = [file.read_text(encoding="utf-8") for file in files[: max(articles, 100)]]
-    graphs = [largest_component(text) for text in texts]
-    joined = [largest_component("\n\n".join(texts[:20]))]
-    wikiweft.centralities(graphs[0])
-    with threadpool_limits(1):
-        print_table(
-            [
-                compare(f"{articles} articles", graphs[:articles], "networkx"),
-                compare(f"{len(graphs)} articles", graphs, "igraph"),
-                compare("20 articles as one text", joined, "igraph"),
-            ]
-        )
+    return files
+
+
+def commands(file):
+    rows = []
+    for options in ([], ["--phrases"], ["--measure", "current-flow-betweenness"]):
+        runs = [run([WIKIWEFT, "keywords", file, *options]) for _ in range(3)]
+        seconds, peak = min(each.seconds for each in runs), max(each.peak_mb for each in runs)
+        command = " ".join(["keywords FILE", *options])
+        rows.append({"command": command, "seconds": seconds, "peak MB": peak})
+    return rows
+
+
+def at_the_limit(files):
+    texts, terms = [], set()
+    for file in files:
+        text = file.read_text(encoding="utf-8")
+        terms.update(word_network(text, TextSettings()).terms)
+        if len(terms) > MAX_CURRENT_FLOW_NODES:
+            break
+        texts.append(text)
+    network = word_network("\n\n".join(texts), TextSettings())
+    seconds, _ = timed(network_centralities, network)
+    size = {"articles": len(texts), "nodes": len(network.terms), "edges": len(network.indices) // 2}
+    return [size | {"seconds": seconds, "peak MB": own_peak_mb()}]
+
+
+def main():
+    files = shuffled("wikispeedia/plaintext_articles.tar.xz")
+    if "--limit" in sys.argv:
+        print_table(at_the_limit(files))
+        return
+    texts = [file.read_text(encoding="utf-8") for file in files[:100]]
+    pages = shuffled("html/enwiki-2024-python-crawl.tar.xz")[:100]
+    page_texts = [parse_page(page.read_bytes()).article.text for page in pages]
+    wikispeedia = [largest_component(text) for text in texts]
+    recent = [largest_component(text) for text in page_texts if len(text) > 200]
+    wikiweft.centralities(wikispeedia[0])
+    comparisons = [
+        ("10 Wikispeedia articles", wikispeedia[:10], "networkx"),
+        ("10 pages of 2024", recent[:10], "networkx"),
+        ("100 Wikispeedia articles", wikispeedia, "igraph"),
+        (f"{len(recent)} pages of 2024", recent, "igraph"),
+        ("20 articles as one text", [largest_component("\n\n".join(texts[:20]))], "igraph"),
+    ]
+    print_table([compare(*comparison) for comparison in comparisons])
     print(f"\nPeak memory, peers included: {own_peak_mb():.0f} MB\n")
     print_table(first_calls())
+    print()
+    print_table(commands(files[0]))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    with threadpool_limits(1):
+        main()

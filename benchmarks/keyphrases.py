@@ -2,9 +2,10 @@
 
     python -m benchmarks.keyphrases [--tagger]
 
-F1 is the mean over documents, for the top 10, with Porter-stemmed exact match. Constants were
-tuned on a seeded half of each set; "held-out F1" is the other half. Times are processor time
-with the library loaded, and with no word remembered from earlier. `--tagger` adds spaCy's model.
+F1 is the mean over documents, for the top 10, with Porter-stemmed exact match; a list shorter than
+10 counts as 10. Constants were tuned on a seeded half of each set; "held-out F1" is the other
+half. Times are processor time with the library loaded, starting from a new analyser. `--tagger`
+adds spaCy's model.
 """
 
 import json

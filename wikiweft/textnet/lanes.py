@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 WIDTH = 16
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _CACHE_LINE = 64
+
+# Callers leave out an intrinsic's first argument, which Numba's type hints do not know.
+intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):

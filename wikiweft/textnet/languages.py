@@ -40,12 +40,14 @@ def is_code(language: str) -> bool:
     return _CODE.fullmatch(language) is not None
 
 
-def dictionary_file(language: str) -> Path | None:
-    """simplemma's dictionary for the language, if it has one. The stem is its name for it."""
+def dictionary_name(language: str) -> str | None:
+    """simplemma's name for the language, if it has a dictionary."""
     name = _DICTIONARY_NAMES.get(language, language)
-    folder = _package_folder("simplemma") / "strategies" / "dictionaries" / "data"
-    file = folder / f"{name}.plzma"
-    return file if is_code(name) and file.exists() else None
+    return name if is_code(name) and dictionary_file(name).exists() else None
+
+
+def dictionary_file(name: str) -> Path:
+    return _package_folder("simplemma") / "strategies" / "dictionaries" / "data" / f"{name}.plzma"
 
 
 @cache

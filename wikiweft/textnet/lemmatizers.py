@@ -10,7 +10,7 @@ from typing import Any
 from simplemma import Lemmatizer
 from simplemma.strategies import DefaultStrategy
 
-from wikiweft.textnet.languages import dictionary_file
+from wikiweft.textnet.languages import dictionary_file, dictionary_name
 from wikiweft.textnet.settings import TextSettings, wordnet_folder
 
 Lemmatize = Callable[[str], str]
@@ -24,13 +24,12 @@ def lemmatizer(settings: TextSettings) -> Lemmatize:
     """The settings' lemmatiser; one that changes nothing where words are not looked up alone."""
     if settings.lemmatizer == "wordnet":
         return partial(_wordnet_lemma, _open_wordnet(wordnet_folder()))
-    dictionary = dictionary_file(settings.language)
+    dictionary = dictionary_name(settings.language)
     if settings.lemmatizer == "simplemma" and dictionary:
-        strategy = DefaultStrategy(low_memory=dictionary.stat().st_size > _LARGE_DICTIONARY_BYTES)
+        large = dictionary_file(dictionary).stat().st_size > _LARGE_DICTIONARY_BYTES
+        strategy = DefaultStrategy(low_memory=large)
         # The caller remembers every word, so a second cache would only cost memory.
-        return partial(
-            Lemmatizer(0, lemmatization_strategy=strategy).lemmatize, lang=dictionary.stem
-        )
+        return partial(Lemmatizer(0, lemmatization_strategy=strategy).lemmatize, lang=dictionary)
     return str
 
 

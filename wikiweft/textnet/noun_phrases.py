@@ -25,14 +25,14 @@ from wikiweft.textnet.settings import TextSettings
 _PHRASE = re.compile(r"[nvaeg]{0,20}[nvgsz]")
 _ENGLISH_VERB = re.compile(
     r"""
-      (?<=m)r{0,3}v               # to design, we also study
-    | (?<=w)r{0,3}[ze]            # which controls
-    | (?<=b)r{0,3}[eg]            # is widely studied
-    | [vzeg](?=d)                 # controls the
-    | (?<=[sz])r{0,3}[vg]         # systems control
-    | (?<=[nvg])z(?=[nvsaegz])    # the system controls large plants
-    | (?<=[nvsz])r{0,3}e          # a system based
-    | (?<=p)g(?=[nvsaez])         # for solving equations
+      (?<=m)r{0,3}v                   # to design, we also study
+    | (?<=w)r{0,3}[ze]                # which controls
+    | (?<=b)r{0,3}[eg]                # is widely studied
+    | [vzeg](?=d)                     # controls the
+    | (?<=[sz])r{0,3}[vg]             # systems control
+    | (?<=[nvg])z(?!vd)(?=[nvsaegz])  # the system controls large plants
+    | (?<=[nvsz])r{0,3}e              # a system based
+    | (?<=p)g(?=[nvsaez])             # for solving equations
     """,
     re.VERBOSE,
 )

@@ -146,7 +146,7 @@ def _notify_of_gaps(language: str, lemmatizer: str) -> None:
     if (
         lemmatizer == "simplemma"
         and language not in languages.SEGMENTER_PACKAGES
-        and not languages.dictionary_file(language)
+        and not languages.dictionary_name(language)
     ):
         gaps.append("runs unlemmatised")
     if not languages.stop_list(language):
