@@ -11,8 +11,8 @@ from xopen import xopen
 from wikiweft.errors import WikiweftError
 from wikiweft.importers.job import Imported, ImportJob
 from wikiweft.progress import notify, progress
-from wikiweft.store.assembly import Entry, assemble
 from wikiweft.store.content import SnapshotContent, SnapshotInfo
+from wikiweft.store.entries import Entry, assemble
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.html import MAX_PAGE_BYTES, parse_page
 from wikiweft.wiki.html_origin import Origin

@@ -23,6 +23,13 @@ class FetchedAnswers:
         )
         return Answer(found[0][0], zstandard.decompress(found[0][1])) if found else None
 
+    def time(self, wiki: str, request: str) -> str | None:
+        """When an answer was fetched, without reading it."""
+        found = self._database.query(
+            "SELECT time FROM fetched WHERE wiki = ? AND request = ?", (wiki, request)
+        )
+        return found[0][0] if found else None
+
     def save(self, wiki: str, answers: Iterable[tuple[str, Answer]]) -> None:
         """Keep (request, answer) pairs, all or none."""
         with self._database.transaction():

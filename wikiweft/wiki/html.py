@@ -16,30 +16,13 @@ MAX_PAGE_BYTES = 32 << 20
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _CONTAINERS = frozenset(["div", "section", "blockquote", "center", "details", "summary"])
 _NOT_TEXT = frozenset(
-    [
-        "annotation",
-        "audio",
-        "button",
-        "figure",
-        "link",
-        "map",
-        "math",
-        "meta",
-        "noscript",
-        "rp",
-        "rt",
-        "script",
-        "style",
-        "svg",
-        "table",
-        "template",
-        "video",
-    ]
+    {"annotation", "audio", "button", "figure", "link", "map", "math", "meta", "noscript", "rp"}
+    | {"rt", "script", "style", "svg", "table", "template", "video"}
 )
 # Classes of boxes and marks that are not the article's prose, on Wikipedia's larger editions.
 _APPARATUS = re.compile(
     r"(?:^|\s)(?:"
-    r"reference|references|reflist|refbegin|mw-ref|mw-references-wrap|need_ref_tag|Template-Fact"
+    r"reference|references|reflist|refbegin|mw-ref|autonumber|mw-references-wrap|need_ref_tag|Template-Fact"
     r"|noprint|metadata|nomobile|sr-only|sortkey|error|printfooter|catlinks|toc|mw-editsection\S*"
     r"|mwe-math-\S+|texvc|geo|geo-\S+|coordinates|ext-phonos\S*|haudio|indicateur-langue"
     r"|infobox\S*|navbox\S*|vertical-navbox|NavFrame|sidebar|side-box|sistersitebox|autres-projets"
@@ -81,7 +64,7 @@ def parse_page(
     >>> article.text, article.links[0].target, article.other_links
     ('A planet.', 'Planet', ('Phobos',))
     """
-    parser = etree.HTMLParser(encoding="utf-8", collect_ids=False)
+    parser = etree.HTMLParser(encoding="utf-8")
     document = etree.fromstring(html, parser) if html.strip() else None
     content = None if document is None else _content(document)
     if content is None:
@@ -107,11 +90,11 @@ def parse_page(
 
 def _content(document: Element) -> Element | None:
     """The element that holds the article. Page indicators have parser output of their own."""
-    frame = document.find(".//div[@id='mw-content-text']")
+    frame = next(iter(document.xpath("id('mw-content-text')")), None)
     for element in (document if frame is None else frame).iter("body", "div"):
-        if "mw-parser-output" in element.get("class", ""):
-            if frame is None or element.getparent() is frame:
-                return element
+        at_top = frame is None or element.getparent() is frame
+        if at_top and "mw-parser-output" in element.get("class", ""):
+            return element
     if frame is None and document.find("head/meta[@property='mw:pageId']") is not None:
         return document.find("body")
     return frame
@@ -125,6 +108,14 @@ def _is_apparatus(element: Element) -> bool:
         or attributes.get("id") in _APPARATUS_IDS
         or attributes.get("role") in _APPARATUS_ROLES
     )
+
+
+def _is_prose(element: Element) -> bool:
+    tag = element.tag
+    if not isinstance(tag, str) or tag in _NOT_TEXT or _is_apparatus(element):
+        return False
+    # Editors' remarks, such as "[outdated]", have no class on some wikis.
+    return tag != "sup" or not "".join(element.itertext()).startswith("[")
 
 
 class _Body:
@@ -173,7 +164,7 @@ class _Body:
             tag = element.tag
             if tag == "br":
                 self._write(" ")
-            elif isinstance(tag, str) and tag not in _NOT_TEXT and not _is_apparatus(element):
+            elif _is_prose(element):
                 start = self._length
                 self._read_inline(element)
                 if tag == "a":

@@ -18,10 +18,14 @@ _NAMESPACED = re.compile(r"([^:/]+):\S")
 _WIKIPEDIA_NAMESPACES = {"wikipedia": 4, "wikipedia talk": 5, "portal": 100, "draft": 118}
 _WIKIPEDIA_NAMESPACES |= {"module": 828, "book": 108, "timedtext": 710}
 _UNKNOWN_NAMESPACE = -3
-_LINKS_TO_OTHER_PAGES = (
-    "//*[@id='catlinks' or @id='mw-panel' or @id='mw-head' or @id='footer' or self::nav]//a/@href"
-    " | //a[@class='image' or @class='mw-file-description']/@href"
-    " | //link[@rel='mw:PageProp/Category']/@href | //img/@resource"
+_MENUS = (
+    "catlinks",
+    "mw-panel",
+    "mw-navigation",
+    "p-navigation",
+    "p-interaction",
+    "p-tb",
+    "footer",
 )
 
 
@@ -64,8 +68,15 @@ def guess_site(document: Element, origin: Origin) -> Site:
     """The namespaces of a saved page's wiki, from its menus, categories and pictures."""
     site = Site({**CANONICAL_NAMESPACES, **_WIKIPEDIA_NAMESPACES})
     reader = LinkReader(origin, site)
-    hrefs = [href for href in document.xpath(_LINKS_TO_OTHER_PAGES) if ":" in href]
-    prefixes = {_namespace_like(reader.page(href)) for href in hrefs}
+    links = document.xpath("id($menus)//a", menus=" ".join(_MENUS))
+    links += (each for each in document.iter("link") if "Category" in each.get("rel", ""))
+    hrefs = {each.get("href", "") for each in links if not each.get("hreflang")}
+    for picture in document.iter("img"):
+        link = picture.getparent()
+        if link.get("class") in ("image", "mw-file-description") or picture.get("resource"):
+            hrefs.add(picture.get("resource") or link.get("href", ""))
+            break
+    prefixes = {_namespace_like(reader.page(href)) for href in hrefs if ":" in href}
     # The page's own tab is no evidence: "Re:Zero" is an article.
     if not origin.namespace:
         prefixes.discard(_namespace_like(origin.title))

@@ -105,14 +105,14 @@ def _script_variables(document: Element) -> dict[str, Any]:
 
 
 def _title_in_body(document: Element, content: Element) -> str | None:
-    if heading := document.xpath("string(//h1[@id='firstHeading'])").strip():
+    if heading := document.xpath("string(id('firstHeading'))").strip():
         return heading
     edited = (_first(_SECTION_EDIT, link.get("href")) for link in content.iter("a"))
     return unquote(next(filter(None, edited), ""))
 
 
 def _wikidata_link(document: Element) -> str:
-    return document.xpath("string(//li[@id='t-wikibase']/a/@href)")
+    return document.xpath("string(id('t-wikibase')/a/@href)")
 
 
 def _database_edition(name: str) -> str | None:

@@ -1,0 +1,262 @@
+"""Crawling a live wiki, today or at a past date, or a stored snapshot."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from wikiweft.crawler import walk
+from wikiweft.crawler.address import Address
+from wikiweft.crawler.stored import StoredWiki
+from wikiweft.errors import UsageError, WikiweftError, check_range
+from wikiweft.progress import notify
+from wikiweft.report.result import Result
+from wikiweft.store.content import SnapshotContent
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.store.store import Store
+from wikiweft.wiki.document import Document
+from wikiweft.wiki.titles import is_url
+from wikiweft.workflows.session import Session
+from wikiweft.workflows.snapshots import announce, snapshot_table
+
+if TYPE_CHECKING:
+    from wikiweft.crawler.client import Client
+
+LARGE_CRAWL = 2_000
+MAX_LIVE_ARTICLES = 200_000
+
+_LONGEST_NAME = 60
+_DEFAULTS = {"links": 20, "depth": 2}
+
+
+@dataclass(frozen=True)
+class _Crawled:
+    source: walk.Source
+    content: SnapshotContent
+
+    def documents(self) -> Iterator[tuple[str, Document]]:
+        for title in self.content.titles:
+            if document := self.source.document(title):
+                yield title, document
+
+
+def crawl(
+    session: Session,
+    seeds: str | Sequence[str],
+    *,
+    name: str | None = None,
+    wiki: str | Sequence[str] | None = None,
+    source: str | None = None,
+    links: int = 20,
+    depth: int = 2,
+    as_of: str | None = None,
+    offline: bool = False,
+    refresh: bool = False,
+    replace: bool = False,
+    contact: str | None = None,
+) -> Result:
+    """Go ``depth`` steps from the seeds, along each article's first ``links`` links.
+
+    ``wiki`` is an edition's code or a wiki's URL, or several: by default the wiki of a seed that
+    is a URL, or else "en". ``source`` names a snapshot to walk instead. The same call again finds
+    the snapshot that it made, and needs no network.
+    """
+    seeds = [_with_scheme(seed) for seed in ([seeds] if isinstance(seeds, str) else seeds)]
+    if not seeds or not all(seed.strip() for seed in seeds):
+        raise UsageError("A crawl needs a seed; give an article's title or URL.")
+    check_range("--links", links, 1, 1_000_000)
+    check_range("--depth", depth, 0, 1_000_000)
+    store, notes = session.store, []
+    settings: dict[str, Any] = {"links": links, "depth": depth}
+    if as_of is not None:
+        settings["as of"] = _past_date(as_of)
+    if name is not None:
+        _check_name(store, name, settings, replace=replace, refresh=refresh)
+    if source is not None:
+        if _listed(wiki) not in ([], ["en"]) or as_of or refresh:
+            raise UsageError(
+                "--from walks a snapshot as it is; drop --wiki, --as-of and --refresh."
+            )
+        stored = StoredWiki(_one_snapshot(store, source))
+        notes = [stored.note] if stored.note else []
+        crawled = [_walk(stored, list(map(stored.locate, seeds)), settings)]
+    else:
+        access = {"offline": offline, "refresh": refresh, "contact": contact}
+        crawled = _crawl_wikis(session, seeds, _listed(wiki), settings, access)
+    snapshots = _keep(store, crawled, name, several=len(_listed(wiki)) > 1, overwrite=replace)
+    result = snapshot_table(snapshots)
+    result.notes, result.settings = notes, {"seeds": snapshots[0].info.details["seeds"], **settings}
+    return result
+
+
+def _crawl_wikis(
+    session: Session,
+    seeds: list[str],
+    wikis: list[str],
+    settings: dict[str, Any],
+    access: dict[str, Any],
+) -> list[_Crawled]:
+    from wikiweft.crawler.client import connect
+    from wikiweft.crawler.editions import seeds_in_each
+    from wikiweft.crawler.live import LiveWiki
+    from wikiweft.crawler.past import PastWiki
+
+    addresses = {Address.of(wiki): wiki for wiki in wikis or [_wiki_of(seeds)]}
+    with ExitStack() as stack:
+
+        def open_wiki(wiki: str) -> "Client":
+            return stack.enter_context(connect(session.store.fetched, wiki, **access))
+
+        clients = list(map(open_wiki, addresses.values()))
+        if len({client.edition for client in clients}) < len(clients):
+            raise UsageError("Two of these wikis have the same language; crawl them one by one.")
+        for client in clients:
+            _check_size(client, len(seeds), settings, offline=access["offline"])
+        as_of = settings.get("as of")
+        sources: list[LiveWiki | PastWiki] = [
+            PastWiki(client, as_of) if as_of else LiveWiki(client, session.workers)
+            for client in clients
+        ]
+        located = zip(sources, seeds_in_each(sources, seeds, open_wiki), strict=True)
+        return [_walk(source, titles, settings) for source, titles in located if titles]
+
+
+def _walk(source: walk.Source, seeds: list[str], settings: dict[str, Any]) -> _Crawled:
+    details = {"seeds": list(dict.fromkeys(seeds)), **settings}
+    content = walk.crawl(
+        source, seeds, links=settings["links"], depth=settings["depth"], details=details
+    )
+    # With a digest, a crawl is recognised in a workspace that cannot be written to.
+    info = content.info
+    digest = hashlib.sha256(info.to_json().encode())
+    arrays = content.titles.text, content.aliases.text, content.links.indptr, content.links.indices
+    for array in (*arrays, content.alias_targets, *content.extras.values()):
+        digest.update(array[:].tobytes())
+    for _, document in _Crawled(source, content).documents():
+        digest.update(document.digest)
+    info = replace(info, details={**details, "digest": digest.hexdigest()[:16]})
+    return _Crawled(source, replace(content, info=info))
+
+
+def _keep(
+    store: Store, crawled: list[_Crawled], name: str | None, *, several: bool, overwrite: bool
+) -> list[Snapshot]:
+    """Store the crawls that are new. Without a ``name``, no other snapshot is in the way."""
+
+    def named(stem: str) -> dict[str, _Crawled]:
+        if not several:
+            return {stem: crawled[0]}
+        return {f"{stem}/{it.content.info.edition}/{it.content.info.date}": it for it in crawled}
+
+    def is_stored(full_name: str, each: _Crawled) -> bool:
+        return (
+            full_name in store.names()
+            and store.snapshot(full_name).info.details == each.content.info.details
+        )
+
+    def is_free(stem: str) -> bool:
+        return all(
+            full_name not in store.names() or is_stored(full_name, each)
+            for full_name, each in named(stem).items()
+        )
+
+    if name is None:
+        stem = _default_name(crawled[0].content)
+        stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        name = next(each for each in stems if overwrite or is_free(each))
+    new = {key: each for key, each in named(name).items() if not is_stored(key, each)}
+    if new:
+        with store.writing():
+            for key, each in new.items():
+                store.add(key, each.content, each.documents(), replace=overwrite)
+        for key in new:
+            announce(store.snapshot(key))
+    return list(map(store.snapshot, named(name)))
+
+
+def _default_name(content: SnapshotContent) -> str:
+    """Such as ``programming-language``, or ``mars-fr-2005-03-01-10x3`` with other settings."""
+    info = content.info
+    details = info.details
+    words = re.sub(r"[\s!-*,./:-@\[-`{-~-]+", "-", " ".join(details["seeds"]).lower())
+    parts = ["".join(filter(str.isprintable, words))[:_LONGEST_NAME].strip("-") or "crawl"]
+    if "as of" in details:
+        parts.append(details["as of"])
+    if any(details[setting] != value for setting, value in _DEFAULTS.items()):
+        parts.append(f"{details['links']}x{details['depth']}")
+    return "-".join(parts)
+
+
+def _check_name(
+    store: Store, name: str, settings: dict[str, Any], *, replace: bool, refresh: bool
+) -> None:
+    """Refuse a name in use before crawling, unless this may be the replay of its crawl."""
+    store.check_new_name(name, replace=True)
+    for taken in store.names():
+        if taken == name:
+            details = store.snapshot(taken).info.details
+            same = all(details.get(key) == settings.get(key) for key in (*_DEFAULTS, "as of"))
+            store.check_new_name(taken, replace=replace or (same and not refresh))
+
+
+def _check_size(client: "Client", seeds: int, settings: dict[str, Any], *, offline: bool) -> None:
+    ceiling = min(client.page_count or MAX_LIVE_ARTICLES + 1, MAX_LIVE_ARTICLES + 1)
+    most = walk.most_articles(seeds, settings["links"], settings["depth"], ceiling)
+    if most > MAX_LIVE_ARTICLES:
+        raise UsageError(
+            f"This crawl could reach over {MAX_LIVE_ARTICLES:,} articles; lower --links or "
+            "--depth, or import a dump and walk it with --from."
+        )
+    if most > LARGE_CRAWL and not offline:
+        allowance = client.policy.api if "as of" in settings else client.policy.pages
+        notify(
+            f"This crawl could reach {most:,} articles of {client.address.host}, which would take "
+            f"{most / allowance.per_second / 60:,.0f} minutes or more. It resumes if interrupted."
+        )
+
+
+def _one_snapshot(store: Store, pattern: str) -> Snapshot:
+    first, *others = store.matching(pattern)
+    if others:
+        raise WikiweftError(
+            f"{pattern!r} stands for {len(others) + 1} snapshots; give --from one of them, "
+            f"such as {first.name!r}."
+        )
+    return first
+
+
+def _listed(wiki: str | Sequence[str] | None) -> list[str]:
+    """Split at commas, but not at those in a page's address."""
+    if wiki is None:
+        return []
+    given = [wiki] if isinstance(wiki, str) else wiki
+    listed = []
+    for text in given:
+        separator = r"[\s,]+(?=https?://)" if is_url(text) else r"[\s,;]+"
+        listed += filter(None, re.split(separator, text.strip(" ,")))
+    if not listed:
+        raise UsageError("--wiki is empty; give a code such as en or fr, or a wiki's URL.")
+    return list(dict.fromkeys(listed))
+
+
+def _with_scheme(seed: str) -> str:
+    """Some browsers leave it out of a copied address."""
+    return f"https://{seed}" if re.match(r"[\w.-]+\.wikipedia\.org/wiki/", seed) else seed
+
+
+def _wiki_of(seeds: list[str]) -> str:
+    return next(filter(is_url, seeds), "en")
+
+
+def _past_date(text: str) -> str:
+    try:
+        day = date.fromisoformat(str(text).strip())
+    except ValueError:
+        raise UsageError(f"--as-of cannot be {text!r}; give a date such as 2010-03-01.") from None
+    if day > datetime.now(UTC).date():
+        raise UsageError(f"--as-of {day} is in the future; give a past date.")
+    return day.isoformat()
