@@ -1,1 +1,60 @@
 """Commands that import and export snapshots."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from wikiweft.cli.command import comma_list, command
+from wikiweft.report.result import Result
+
+if TYPE_CHECKING:
+    from wikiweft.workflows.session import Session
+
+
+@command("import", workers=True)
+def import_files(
+    session: "Session",
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, shards or folders.")],
+    name: Annotated[str, Option("--name", metavar="NAME", help="What to call the snapshot.")],
+    edition: Annotated[
+        str | None, Option(metavar="CODE", help="Such as en; by default from the file.")
+    ] = None,
+    date: Annotated[
+        str | None, Option("--date", metavar="DATE", help="YYYY-MM-DD; by default from the file.")
+    ] = None,
+    keep_redirects: Annotated[
+        bool, Option("--keep-redirects", help="Keep redirects as nodes, as published.")
+    ] = False,
+    links_only: Annotated[bool, Option("--links-only", help="Leave out the text.")] = False,
+    at: Annotated[
+        str, Option(metavar="DATE,...", help="A history dump's snapshots on these days.")
+    ] = "",
+    yearly: Annotated[
+        bool, Option("--yearly", help="A history dump's snapshots on each 1 March.")
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite a snapshot of the same name.")
+    ] = False,
+) -> Result:
+    """Import dumps, graph files, saved pages or text files.
+
+    Takes XML, history and SQL dumps, WikiLinkGraphs, edge lists (CSV, TSV, SNAP, Parquet, Frahm),
+    GraphML and GEXF, compressed or not. Several editions or dates become NAME/edition/date.
+
+    Example: wikiweft import plaintext_articles links.tsv --name wikispeedia
+    """
+    from wikiweft.workflows.importing import import_files
+
+    return import_files(
+        session,
+        paths,
+        name=name,
+        edition=edition,
+        date=date,
+        keep_redirects=keep_redirects,
+        links_only=links_only,
+        at=comma_list("--at", at, str),
+        yearly=yearly,
+        replace=replace,
+    )

@@ -25,6 +25,7 @@ class ImportJob:
     links_only: bool = False
     at: tuple[str, ...] = ()
     yearly: bool = False
+    scratch: Path | None = None  # For large temporary files; the system's folder is often in RAM.
 
 
 Imported = Iterator[tuple[Draft, SnapshotContent]]

@@ -1,0 +1,118 @@
+"""An article's paragraphs and sections, from a text file."""
+
+import re
+from collections.abc import Iterator
+
+from wikiweft.wiki.article import Paragraph
+
+# Wikispeedia's articles were written out by the Lynx browser, 74 columns wide.
+_WIKISPEEDIA_BANNER = re.compile(r"^2007 Schools Wikipedia Selection\..*(?:\n\S.*)*", re.MULTILINE)
+_LYNX_WIDTH = 74
+_LYNX_INDENT = "   "
+_LONGEST_UNBROKEN = 20  # Words that a no-break space joined move to the next line together.
+_BULLET = re.compile(r"(?:[*+•-]|\d{1,3}\.) +")
+_LYNX_BULLET = re.compile(r"(?:[*+o#@]|\d{1,3}\.) +")
+_LYNX_NOISE = re.compile(
+    r"^CAPTION: |\[[^\s\]]+\.(?:gif|jpg|png)\]|_{5,}|^\W+$"
+    r"|This is a featured article\. Click here for more information\."
+)
+_LYNX_LINK_GAP = re.compile(r'(?<=[(\[]) |(?<= ") (?=\w)')
+
+_HEADING = re.compile(r"(={2,6}) *([^=].*?) *\1|#{1,6} +(.+)")
+_WIDEST_WRAP = 120
+
+
+def is_wikispeedia(text: str) -> bool:
+    return _WIKISPEEDIA_BANNER.search(text, 0, 1000) is not None
+
+
+def paragraphs(title: str, text: str) -> tuple[Paragraph, ...]:
+    r"""Undo hard wraps, and drop the title and Wikispeedia's boilerplate.
+
+    >>> paragraphs("Mars", "Mars\n\nMars is\nred.\n\n== Moons ==\nIt has two.")
+    (Paragraph(section='', text='Mars is red.'), Paragraph(section='Moons', text='It has two.'))
+    """
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if banner := _WIKISPEEDIA_BANNER.search(text, 0, 1000):
+        body, footer, _ = text[banner.end() :].rpartition('Retrieved from "')
+        return tuple(_lynx_paragraphs(body if footer else text[banner.end() :]))
+    found = tuple(_plain_paragraphs(text))
+    if len(found) > 1 and found[0].text.casefold() == title.casefold():
+        return found[1:]
+    return tuple(each._replace(section="") if each.section == title else each for each in found)
+
+
+def _plain_paragraphs(text: str) -> Iterator[Paragraph]:
+    lines = [" ".join(line.split()) for line in text.split("\n")]
+    # A few long lines, such as addresses, do not make a wrapped text an unwrapped one.
+    wrapped = sum(len(line) for line in lines if len(line) > _WIDEST_WRAP) * 2 < len(text)
+    section = ""
+    pending: list[str] = []
+    for line in [*lines, ""]:
+        heading = _HEADING.fullmatch(line) if len(line) <= _WIDEST_WRAP else None
+        bullet = _BULLET.match(line)
+        if pending and (not line or heading or bullet or not wrapped):
+            yield Paragraph(section, " ".join(pending))
+            pending = []
+        if heading:
+            section = heading[2] or heading[3]
+        elif line:
+            pending.append(line[bullet.end() :] if bullet else line)
+
+
+def _lynx_paragraphs(text: str) -> Iterator[Paragraph]:
+    section = ""
+    for block in text.split("\n\n"):
+        block = block.strip("\n")
+        pieces = _without_captions(_unwrapped(block))
+        if block and not block.startswith(_LYNX_INDENT) and len(pieces) == 1:
+            section = pieces[0] if any(map(str.isalpha, pieces[0])) else section
+            continue
+        for piece in pieces:
+            if piece := _LYNX_LINK_GAP.sub("", _LYNX_NOISE.sub("", piece)).strip():
+                yield Paragraph(section, piece)
+
+
+def _unwrapped(block: str) -> list[str]:
+    pieces: list[list[str]] = []
+    room = _LYNX_WIDTH
+    for line in block.split("\n"):
+        words = line.lstrip()
+        if line.startswith("    ") and (bullet := _LYNX_BULLET.match(words)):
+            pieces.append([words[bullet.end() :]])
+        elif pieces and words != "Enlarge" and _continues(words, room):
+            pieces[-1].append(words)
+        elif words:
+            pieces.append([words])
+        room = _LYNX_WIDTH if words == "Enlarge" else _LYNX_WIDTH - len(line)
+    return [" ".join(" ".join(piece).split()) for piece in pieces]
+
+
+def _continues(words: str, room: int) -> bool:
+    """Whether the first word would not have fitted on the line above, or plainly goes on."""
+    word = words.partition(" ")[0]
+    return len(word) >= room or (room < _LONGEST_UNBROKEN and word[:1].islower())
+
+
+def _without_captions(pieces: list[str]) -> list[str]:
+    """A picture leaves its caption, the word "Enlarge", and the caption again."""
+    kept: list[str] = []
+    for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
+        if piece != "Enlarge":
+            kept.append(piece)
+        elif kept and (first := _without_ending(kept.pop(), following)):
+            kept.append(first)
+    return kept
+
+
+def _without_ending(text: str, caption: str) -> str:
+    """The first caption may have run on from a paragraph, and lacks the gaps around links."""
+    letters, wanted = text.replace(" ", ""), caption.replace(" ", "")
+    if wanted.startswith(letters):
+        return ""
+    if not wanted or not letters.endswith(wanted):
+        return text
+    words, length = text.split(), 0
+    while length < len(wanted):
+        length += len(words.pop())
+    return " ".join(words)

@@ -1,0 +1,173 @@
+"""Which format each path is in, and which paths make one snapshot together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from wikiweft.errors import WikiweftError
+from wikiweft.importers.streams import head
+
+Format = Literal["xml", "sql", "html", "graph", "table", "texts"]
+
+FORMATS = (
+    "import takes XML and SQL dumps, WikiLinkGraphs files, edge lists, GraphML, GEXF, "
+    "and folders of saved pages or text files"
+)
+TEXT_SUFFIXES = (".txt", ".md")
+
+_PAGE_SUFFIXES = (".html", ".htm")
+_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?|.*(sums|-index\d*)(\.txt.*)?", re.I)
+_EDITION = re.compile(
+    r"([a-z]{2,3}(?:_[a-z]+)*|simple)wiki[-._](?=\d{4}|latest|pages?\b|stub|wiki|snapshot)", re.I
+)
+_DATE = re.compile(r"(?<![^\W_])(20\d\d)(-?)(\d\d)\2(\d\d)(?![^\W_])")
+_ROOT = re.compile(r"<(?:[\w.-]+:)?([a-z][\w.-]*)", re.I)
+_ROOTS: dict[str, Format] = {"mediawiki": "xml", "graphml": "graph", "gexf": "graph"}
+_SQL = re.compile(r"^(-- (MySQL|MariaDB) dump|/\*M?!\d|CREATE TABLE [`\w]|INSERT INTO `)", re.M)
+_NUMBERED_LINKS = re.compile(rb"(?:^[ \t]*\d+[ \t,;]+\d+[ \t]*\r?\n){3}", re.M)
+_OTHER_FILES = {
+    b"PK\x03\x04": "a spreadsheet or other zipped document; save it as CSV",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet or other office document; save it as CSV",
+    b"SQLite format 3": "a database; to use a workspace, pass it as --db",
+    b"%PDF": f"a PDF; {FORMATS}",
+}
+
+
+class Named(NamedTuple):
+    edition: str | None = None
+    date: str | None = None
+
+
+class Group(NamedTuple):
+    """Files that one importer reads together."""
+
+    format: Format
+    named: Named
+    paths: tuple[Path, ...]
+
+
+def named_in(path: Path) -> Named:
+    """The edition and date in a standard file name.
+
+    >>> named_in(Path("zh_min_nanwiki-20240501-page.sql.gz")), named_in(Path("mywiki.csv"))
+    (Named(edition='zh-min-nan', date='2024-05-01'), Named(edition=None, date=None))
+    """
+    edition = _EDITION.match(path.name)
+    day = None
+    if found := _DATE.search(path.name):
+        with suppress(ValueError):
+            day = date(int(found[1]), int(found[3]), int(found[4])).isoformat()
+    return Named(edition and edition[1].lower().replace("_", "-"), day if edition else None)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file below a folder, in order of name, but not the hidden ones."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not any(part.startswith(("._", "__MACOSX")) for part in path.relative_to(folder).parts)
+        and not any(part.startswith(".") for part in path.relative_to(folder).parent.parts)
+        # Titles such as ".NET Framework" begin with a dot too.
+        and (not path.name.startswith(".") or path.suffix in TEXT_SUFFIXES + _PAGE_SUFFIXES)
+        and path.is_file()
+    )
+
+
+def format_of(path: Path) -> Format:
+    """A file's format, by its content."""
+    content = head(path)
+    for start, what in _OTHER_FILES.items():
+        if content.startswith(start):
+            raise WikiweftError(f"{path} is {what}.")
+    # Markup declares its own encoding, and its tags can be made out in any of them.
+    text = content.decode("ascii", "ignore").replace("\0", "").lstrip()
+    if re.match(r"<(\?xml|!--|!doctype|html|div|mediawiki|(\w+:)?(graphml|gexf))", text, re.I):
+        root = _ROOT.search(re.sub(r"<!--.*?(-->|\Z)", "", text, flags=re.S))
+        if root and root[1] in _ROOTS:
+            return _ROOTS[root[1]]
+        if text.startswith("<?xml") and not (root and root[1].lower() == "html"):
+            raise WikiweftError(f"{path} is XML of an unknown kind; {FORMATS}.")
+        return "html"
+    if path.suffix.lower() in _PAGE_SUFFIXES:
+        return "html"
+    if re.match(r'\[\s*[{\[]|\{\s*"', text):
+        raise WikiweftError(f"{path} is JSON; {FORMATS}.")
+    return "sql" if _SQL.search(text) else "table"
+
+
+def group_paths(paths: Sequence[Path]) -> list[Group]:
+    """Shards and companion files stay together; editions and dates part them."""
+    found: dict[Format, list[Path]] = defaultdict(list)
+    for path in {path.resolve(): path for path in paths}.values():
+        for format, each in _contents(path) if path.is_dir() else [(format_of(path), path)]:
+            found[format].append(each)
+    groups = [Group("graph", named_in(path), (path,)) for path in found["graph"]]
+    if found["html"]:
+        groups.append(Group("html", Named(), tuple(found["html"])))
+    groups += _by_name("xml", found["xml"])
+    tables = _by_name("table", found["table"] + found["texts"])
+    dumps = _by_name("sql", found["sql"])
+    return groups + _with_redirect_dumps(tables, dumps)
+
+
+def _contents(folder: Path) -> list[tuple[Format, Path]]:
+    files = [path for path in files_in(folder) if not _NOT_DATA.fullmatch(path.name)]
+    if not files:
+        raise WikiweftError(f"The folder {folder} has nothing to import; {FORMATS}.")
+    texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES]
+    if sum(path.suffix.lower() in _PAGE_SUFFIXES for path in files) > len(texts):
+        return [("html", folder)]
+    if 2 * len(texts) > len(files) and not any(_is_numbered(path) for path in texts[:3]):
+        return [("texts", folder)]
+    contents = [(format_of(path), path) for path in files]
+    tables = [path for format, path in contents if format == "table"]
+    _check_one_graph(folder, tables)
+    return contents
+
+
+def _is_numbered(path: Path) -> bool:
+    start = head(path, 2000)
+    return bool(_NUMBERED_LINKS.search(start) or re.match(rb"\d+\t.*\n\d+\t", start))
+
+
+def _check_one_graph(folder: Path, tables: list[Path]) -> None:
+    """In a folder, edge lists are shards of one graph only if their names say so."""
+    from wikiweft.importers.layouts import read_layouts
+
+    for group in _by_name("table", tables):
+        graphs = [
+            each.path for each in read_layouts(group.paths) if each.role in ("links", "counted")
+        ]
+        if len({re.sub(r"\d+", "", path.name) for path in graphs}) > 1:
+            names = ", ".join(path.name for path in graphs[:5])
+            raise WikiweftError(
+                f"{folder} holds several edge lists ({names}); name the file that you want."
+            )
+
+
+def _by_name(format: Format, paths: list[Path]) -> list[Group]:
+    groups: dict[Named, list[Path]] = defaultdict(list)
+    for path in paths:
+        groups[named_in(path)].append(path)
+    if len(groups) == 2 and Named() in groups:  # A renamed companion goes with the only choice.
+        groups = {next(named for named in groups if named != Named()): paths}
+    ordered = sorted(groups.items(), key=lambda item: [part or "" for part in item[0]])
+    return [Group(format, named, tuple(members)) for named, members in ordered]
+
+
+def _with_redirect_dumps(tables: list[Group], dumps: list[Group]) -> list[Group]:
+    """A dump of `redirect` alone serves the graph of its own date, or else its edition's."""
+    lone = [dump for dump in dumps if all(b"`redirect`" in head(path) for path in dump.paths)]
+    used, joined = [], []
+    for table in tables:
+        editions = {table.named.edition, None}
+        fitting = [dump for dump in lone if dump.named == table.named] or [
+            dump for dump in lone if dump.named.edition in editions or not table.named.edition
+        ]
+        used += fitting
+        joined.append(table._replace(paths=sum((dump.paths for dump in fitting), table.paths)))
+    return joined + [dump for dump in dumps if dump not in used]
