@@ -1,1 +1,91 @@
 """The suggest command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from wikiweft.cli.command import command
+from wikiweft.cli.crawl import Contact, Offline, Refresh
+from wikiweft.cli.snapshots import ArticleTitle
+from wikiweft.cli.text_options import Language, Lemmatizer
+from wikiweft.progress import notify
+from wikiweft.report.result import Result
+
+if TYPE_CHECKING:
+    from wikiweft.workflows.session import Session
+
+
+@command(figures=True, workers=True)
+def suggest(
+    session: "Session",
+    snapshot: Annotated[
+        str | None, Argument(metavar="[SNAPSHOT]", help="As `snapshots` lists it; or use --wiki.")
+    ] = None,
+    article: ArticleTitle = None,
+    incoming: Annotated[
+        bool, Option("--incoming", help="Links to the article, or without one, to all orphans.")
+    ] = False,
+    see_also: Annotated[
+        bool, Option("--see-also", help="List the related articles that have no anchor instead.")
+    ] = False,
+    limit: Annotated[int, Option(metavar="N", help="The most suggestions to give.")] = 100,
+    min_score: Annotated[
+        float | None, Option(metavar="X", help="By default 0.2, or 0.02 with --incoming.")
+    ] = None,
+    unfiltered: Annotated[
+        bool,
+        Option("--unfiltered", help="Keep dates, disambiguation pages and rarely linked terms."),
+    ] = False,
+    reject: Annotated[
+        list[str] | None,
+        Option(metavar="TITLE", help="Never again suggest this link of --article. Repeatable."),
+    ] = None,
+    restore: Annotated[list[str] | None, Option(metavar="TITLE", help="Undo a --reject.")] = None,
+    wikitable: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the rows as a wikitext table.")
+    ] = None,
+    validate: Annotated[
+        bool, Option("--validate", help="Hide a tenth of the links, and score their recovery.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", help="Decides which links --validate hides.")] = 0,
+    language: Language = None,
+    lemmatizer: Lemmatizer = "simplemma",
+    wiki: Annotated[
+        str | None,
+        Option(metavar="CODE|URL", help="Fetch --article and its candidates from this wiki."),
+    ] = None,
+    offline: Offline = False,
+    refresh: Refresh = False,
+    contact: Contact = None,
+) -> Result:
+    """Suggest missing links, each with its anchor, wikitext and reasons. Never edits a wiki.
+
+    Example: wikiweft suggest --wiki en --article Mars --contact you@example.org
+    """
+    from wikiweft.workflows.suggest import suggest
+
+    result = suggest(
+        session,
+        snapshot,
+        article=article,
+        incoming=incoming,
+        see_also=see_also,
+        limit=limit,
+        min_score=min_score,
+        unfiltered=unfiltered,
+        reject=reject or (),
+        restore=restore or (),
+        wikitable=wikitable,
+        validate=validate,
+        seed=seed,
+        language=language,
+        lemmatizer=lemmatizer,
+        wiki=wiki,
+        offline=offline,
+        refresh=refresh,
+        contact=contact,
+    )
+    if wikitable:
+        notify(f"Wrote {wikitable}.")
+    return result

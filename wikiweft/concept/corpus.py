@@ -95,5 +95,5 @@ def _vectors(
 ) -> sparse.csr_array:
     rarity = np.log((shape[0] + 1) / np.bincount(columns, minlength=shape[1]).clip(1))
     weights = np.sqrt(degrees) * rarity.astype(np.float32)[columns]
-    weights /= np.sqrt(np.bincount(rows, weights**2, shape[0])).astype(np.float32)[rows]
+    weights /= np.sqrt(np.bincount(rows, weights**2)).astype(np.float32)[rows]
     return sparse.csr_array((weights, (rows, columns)), shape=shape)

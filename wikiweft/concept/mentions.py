@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wikiweft.concept.names import Kind, Names, inner_capitals
+from wikiweft.concept.pairs import pair_keys
 from wikiweft.concept.reading import PageLinks, Reading
 from wikiweft.concept.tokens import (
     CAPITAL,
@@ -121,11 +122,11 @@ def _covered(found: np.ndarray, texts: np.ndarray, known: KnownLinks) -> np.ndar
     anchored = np.flatnonzero(known.visible & (links.ends > links.starts))
     if not len(anchored):
         return np.zeros(len(found), bool)
-    ends = _joined(links.texts[anchored], links.ends[anchored])
+    ends = pair_keys(links.texts[anchored], links.ends[anchored])
     anchored, ends = anchored[np.argsort(ends)], np.sort(ends)
-    starts = _joined(links.texts[anchored], links.starts[anchored])
-    low = np.searchsorted(ends, _joined(texts, found["start"]), "right")
-    overlapping = np.searchsorted(starts, _joined(texts, found["end"])) - low
+    starts = pair_keys(links.texts[anchored], links.starts[anchored])
+    low = np.searchsorted(ends, pair_keys(texts, found["start"]), "right")
+    overlapping = np.searchsorted(starts, pair_keys(texts, found["end"])) - low
     own = known.targets[anchored[low % len(anchored)]] == found["target"]
     return (overlapping > 1) | (overlapping == 1) & ~own
 
@@ -136,7 +137,7 @@ def _taken(found: np.ndarray, texts: np.ndarray, names: Names, known: KnownLinks
     places, entries = names.meanings_of(np.concatenate([links.title_keys, links.anchor_keys]))
     places %= max(len(links.texts), 1)
     other = known.visible[places] & (known.targets[places] != names.targets[entries])
-    return np.isin(_joined(texts, found["name"]), _joined(links.texts[places], entries)[other])
+    return np.isin(pair_keys(texts, found["name"]), pair_keys(links.texts[places], entries)[other])
 
 
 def _by_pair(found: np.ndarray, names: Names) -> np.ndarray:
@@ -148,8 +149,8 @@ def _by_pair(found: np.ndarray, names: Names) -> np.ndarray:
         + 2 * ~found["same_capitals"]
         + ~found["exact"]
     )
-    pairs = _joined(found["source"], found["target"])
-    order = np.lexsort((_joined(faults, found["place"]), pairs))
+    pairs = pair_keys(found["source"], found["target"])
+    order = np.lexsort((pair_keys(faults, found["place"]), pairs))
     heads = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     best = found[order[heads]]
     inner = ~found["initial"] & ~unclean
@@ -163,7 +164,3 @@ def _by_pair(found: np.ndarray, names: Names) -> np.ndarray:
     for field, values in totals.items():
         best[field] = np.add.reduceat(values[order], heads, dtype=np.int32)
     return best
-
-
-def _joined(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    return high.astype(np.int64) << 32 | low

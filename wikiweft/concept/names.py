@@ -76,9 +76,8 @@ class Names:
         is_year = np.array([written[entry].isdecimal() for entry in chosen.tolist()], bool)
         is_year &= self.kinds == Kind.TITLE
         self.needs_capitals = ~(has_content | is_year) | (self.kinds == Kind.SHORTENED)
-        self.meanings = np.searchsorted(self.keys, self.keys, "right") - np.searchsorted(
-            self.keys, self.keys
-        )
+        self.spellings = np.searchsorted(self.keys, self.keys)  # The first entry of the same key.
+        self.meanings = np.searchsorted(self.keys, self.keys, "right") - self.spellings
         self._prefixes = [
             np.unique(run_hashes(tokens.keys, starts, np.full(len(starts), size)))
             for size in range(1, self.sizes.max(initial=0) + 1)

@@ -17,6 +17,11 @@ def entries_at(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) 
     return matrix[rows, columns] if len(rows) else np.empty(0, matrix.dtype)
 
 
+def pair_keys(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    """One number for each pair of 32-bit numbers, which sorts as the pairs do."""
+    return high.astype(np.int64) << 32 | low
+
+
 def row_products(
     left: sparse.csr_array, right: sparse.csr_array, rows: np.ndarray, others: np.ndarray
 ) -> np.ndarray:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wikiweft.concept.names import unqualified
-from wikiweft.concept.tokens import CONTENT, PARAGRAPH_BREAK, SENTENCE_END, Tokens, tokenizer
+from wikiweft.concept.running_text import paragraph_starts, running_text
+from wikiweft.concept.tokens import CONTENT, SENTENCE_END, Tokens, tokenizer
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.article import Article
 
@@ -49,16 +50,6 @@ class Reading:
     central_words: CentralWords
     disambiguation: np.ndarray
     links: PageLinks | None
-
-
-def running_text(article: Article) -> str:
-    """The text in which a reading counts its characters."""
-    return PARAGRAPH_BREAK.join(paragraph.text for paragraph in article.paragraphs)
-
-
-def paragraph_starts(article: Article) -> np.ndarray:
-    sizes = [len(paragraph.text) + len(PARAGRAPH_BREAK) for paragraph in article.paragraphs]
-    return np.cumsum([0, *sizes])
 
 
 def read_articles(
@@ -111,7 +102,7 @@ def _central_words(tokens: Tokens, running: Sequence[str]) -> CentralWords:
 def _page_links(articles: Sequence[Article], settings: TextSettings) -> PageLinks:
     rows: list[tuple[int, str, int, str]] = []
     for text, article in enumerate(articles):
-        starts = paragraph_starts(article).tolist() if article.links else []
+        starts = paragraph_starts(article)
         rows += [
             (text, link.target, starts[link.paragraph] + link.start, link.anchor)
             for link in article.links

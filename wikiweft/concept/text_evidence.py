@@ -4,11 +4,12 @@ import numpy as np
 
 from wikiweft.concept.corpus import Corpus
 from wikiweft.concept.names import Kind
-from wikiweft.concept.pairs import entries_at, pair_matrix, ranks_within, row_products
+from wikiweft.concept.pairs import entries_at, pair_keys, pair_matrix, ranks_within, row_products
 
 Evidence = dict[str, np.ndarray]
 
 _COSINE_FLOOR = 0.01
+_SIZES_FITTED = (40, 2300)
 _AS_RECORDED = (
     "exact", "same_capitals", "nested", "after_content", "before_content", "listed", "alone",
 )  # fmt: skip
@@ -31,7 +32,7 @@ def text_evidence(corpus: Corpus) -> Evidence:
     own = corpus.own_mentions
     own_capitals = ((own["capital_count"] + 0.5) / (own["inner_count"] + 1))[target]
     capitals = (mentions["capital_count"] + own_capitals / 2) / (mentions["inner_count"] + 0.5)
-    homonyms = source.astype(np.int64) << 32 | np.searchsorted(names.keys, names.keys)[name]
+    homonyms = pair_keys(source, names.spellings[name])
     columns = {
         "constant": np.ones(len(mentions)),
         "cosine": np.log(cosine + _COSINE_FLOOR),
@@ -40,11 +41,11 @@ def text_evidence(corpus: Corpus) -> Evidence:
         "mentioned_back": entries_at(
             pair_matrix(source, target, corpus.size, clean), target, source
         ),
-        "capitals": capitals,
+        "own_name": np.isin(homonyms, pair_keys(names.targets, names.spellings)),
         "usual_capitals": usual(capitals),
         "capitals_differ": np.abs(capitals - own_capitals),
         "commonness": np.log(mentioning / corpus.size + 0.01),
-        "articles": np.full(len(mentions), np.log(min(corpus.size, 2500))),
+        "articles": np.full(len(mentions), np.log(np.clip(corpus.size, *_SIZES_FITTED))),
         "clean": clean,
         "clean_count": np.log1p(mentions["clean_count"]),
         "place": np.log(mentions["place"] + 20),

@@ -15,13 +15,13 @@ from unicodedata import normalize
 import numpy as np
 import regex
 
-from wikiweft.textnet.languages import SEGMENTER_PACKAGES, dictionary_name
+from wikiweft.concept.running_text import PARAGRAPH_BREAK
+from wikiweft.textnet.languages import SEGMENTER_PACKAGES, dictionary_file
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.textnet.words import WordRules
 
 # A token's flags. JOINED marks a part of a compound, as in "anti-war" or "C#".
 WORD, CONTENT, CAPITAL, SENTENCE_END, JOINED, COMMA, _JOINER, _DROPPED = (1 << n for n in range(8))
-PARAGRAPH_BREAK = " \0 "
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _RECORD = np.dtype(
@@ -86,7 +86,7 @@ class Tokenizer:
         self._rules = WordRules(settings)
         language = settings.language
         self._cuts_endings = settings.lemmatizer == "simplemma" and not (
-            dictionary_name(language) or language in SEGMENTER_PACKAGES
+            dictionary_file(language) or language in SEGMENTER_PACKAGES
         )
         self._chunks = _Chunks(self)
         self._words: dict[str, list[tuple[int, bytes, bytes]]] = {}
