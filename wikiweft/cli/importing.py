@@ -58,3 +58,27 @@ def import_files(
         yearly=yearly,
         replace=replace,
     )
+
+
+@command(figures=True)
+def coverage(
+    session: "Session",
+    titles: Annotated[
+        list[str] | None, Argument(metavar="[TITLE]...", help="Titles, URLs or Wikidata ids.")
+    ] = None,
+    articles: Annotated[
+        Path | None, Option(metavar="FILE", help="A list of them, or of titles per edition.")
+    ] = None,
+    snapshots: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Only these; all by default.")
+    ] = None,
+) -> Result:
+    """Show where each topic is present, a redirect or absent.
+
+    A topic is followed through renames, redirects, Wikidata ids and language links.
+
+    Example: wikiweft coverage "Machine learning" --snapshots demo
+    """
+    from wikiweft.workflows.coverage import coverage
+
+    return coverage(session, titles or (), articles=articles, snapshots=snapshots)

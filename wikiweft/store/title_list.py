@@ -14,6 +14,7 @@ Array = np.ndarray | StoredArray
 
 _BLOCK = 1 << 16
 _FEW = 200
+_NEAR_SIMILARITY = 65
 
 
 class TitleList(Sequence[str]):
@@ -95,6 +96,23 @@ class PickedTitles:
 
 def fold(title: str) -> str:
     return title.casefold().replace("_", " ")
+
+
+def nearest(wanted: Sequence[str], lists: Iterable[TitleList], count: int = 3) -> list[list[str]]:
+    """The most similar titles to each of ``wanted``, best first, in one pass over the lists."""
+    from rapidfuzz import fuzz, process
+
+    queries = [fold(title) for title in wanted]
+    best: list[dict[str, float]] = [{} for _ in wanted]
+    for titles in lists:
+        for start in range(0, len(titles), _BLOCK):
+            block = fold(titles.lines(start, start + _BLOCK)).split("\n")[:-1]
+            scores = process.cdist(queries, block, scorer=fuzz.ratio, score_cutoff=_NEAR_SIMILARITY)
+            for found, row in zip(best, scores, strict=True):
+                near = np.flatnonzero(row)
+                for place in near[np.argsort(-row[near], kind="stable")[:count]].tolist():
+                    found[titles[start + place]] = row[place]
+    return [sorted(found, key=found.__getitem__, reverse=True)[:count] for found in best]
 
 
 def build_index(*lists: TitleList) -> np.ndarray:
