@@ -10,7 +10,7 @@ from lxml import etree
 
 from tests.importers.dump_files import aliases_of, imported, links_of, page, revision, xml
 from wikiweft.errors import WikiweftError
-from wikiweft.importers import xml_dump, xml_edition, xml_pieces
+from wikiweft.importers import title_lookup, xml_dump, xml_edition, xml_pieces
 from wikiweft.store.language_links import LanguageLinks
 from wikiweft.wiki.site import Site
 from wikiweft.wiki.wikitext import link_targets, redirect_target
@@ -67,6 +67,8 @@ def load(session, tmp_path):
 def tiny_pieces(monkeypatch):
     monkeypatch.setattr(xml_pieces, "PIECE_BYTES", 97)
     monkeypatch.setattr(xml_edition, "BATCH_BYTES", 600)
+    monkeypatch.setattr(xml_dump, "SMALL_BYTES", 0)
+    monkeypatch.setattr(title_lookup, "FEW_TITLES", 0)
 
 
 def test_a_worked_dump(load):

@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,8 +20,11 @@ class Place(NamedTuple):
 
 
 class Spool:
+    """Threads may share one."""
+
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder or Path(tempfile.gettempdir())
+        self._lock = threading.Lock()
         with self._writing():
             self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
 
@@ -30,14 +34,16 @@ class Spool:
 
     def put(self, batch: Any) -> Place:
         content = zstandard.compress(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL), level=-1)
-        with self._writing():
+        with self._lock, self._writing():
             place = Place(self._file.seek(0, os.SEEK_END), self._file.write(content))
             self._file.flush()
         return place
 
     def get(self, place: Place) -> Any:
-        self._file.seek(place.start)
-        return pickle.loads(zstandard.decompress(self._file.read(place.length)))
+        with self._lock:
+            self._file.seek(place.start)
+            content = self._file.read(place.length)
+        return pickle.loads(zstandard.decompress(content))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from wikiweft.errors import UsageError, WikiweftError
-from wikiweft.importers.assembly import LinkCollector
 from wikiweft.importers.dump_pages import DumpPages, Gathered
 from wikiweft.importers.job import Imported, ImportJob
+from wikiweft.importers.spool import Spool
+from wikiweft.importers.spooled_links import SpooledLinks
 from wikiweft.importers.sql_scan import NUMBER, TEXT
 from wikiweft.importers.sql_table import Outcome, Rows, SqlTable
 from wikiweft.importers.streams import reading
 from wikiweft.importers.title_table import TitleTable
 from wikiweft.progress import Advance
 from wikiweft.store import language_links
-from wikiweft.store.content import Links, SnapshotContent, SnapshotInfo
+from wikiweft.store.content import SnapshotContent, SnapshotInfo
 from wikiweft.store.title_list import TitleList
 from wikiweft.wiki.html_origin import _database_edition as database_edition
 from wikiweft.wiki.site import Site
@@ -31,8 +33,8 @@ def read(job: ImportJob) -> Imported:
     if job.at or job.yearly:
         raise UsageError("SQL dumps hold one date; use --at or --yearly with an XML history dump.")
     tables = _tables(job.paths)
-    with reading("Reading SQL tables", job.paths) as advance:
-        content = _Edition(tables, job.workers.jobs, advance).content(job)
+    with reading("Reading SQL tables", job.paths) as advance, closing(Spool(job.scratch)) as spool:
+        content = _Edition(tables, job.workers.jobs, advance).content(job, SpooledLinks(spool))
     yield job.new_draft(), content
 
 
@@ -117,8 +119,8 @@ class _Edition:
         initials = titles.text[:][titles.offsets[:-1]]
         self._site = Site(capitalises=not np.any((initials >= ord("a")) & (initials <= ord("z"))))
 
-    def content(self, job: ImportJob) -> SnapshotContent:
-        links, unresolved = self._links()
+    def content(self, job: ImportJob, links: SpooledLinks) -> SnapshotContent:
+        unresolved = self._read_links(links)
         extras = {
             "page_ids": self._page_ids[self._pages.is_article],
             "revision_ids": self._revision_ids[self._pages.is_article],
@@ -140,7 +142,8 @@ class _Edition:
                 "broken redirects": self._pages.broken_redirects,
             },
         )
-        return self._pages.content(info, links, extras)
+        rows = links.build(self._pages.article_count, self._threads)
+        return self._pages.content(info, rows, extras)
 
     def _read(
         self, table: str, wanted: Mapping[str, int], convert: Callable[[Rows], Outcome]
@@ -190,8 +193,8 @@ class _Edition:
         )
         return _ById(np.concatenate(ids), np.concatenate(articles), _ELSEWHERE)
 
-    def _links(self) -> tuple[Links, int]:
-        """The links between articles, and how many more name a missing one."""
+    def _read_links(self, links: SpooledLinks) -> int:
+        """Add the links between articles, and return how many more name a missing one."""
         columns = self._tables["pagelinks"].columns
         by_id = "linktarget" in self._tables and (
             "pl_target_id" in columns or "pl_title" not in columns
@@ -216,11 +219,11 @@ class _Edition:
             unresolved = np.count_nonzero((sources >= 0) & (targets == _MISSING))
             return sources[kept], targets[kept], int(unresolved)
 
-        collector, unresolved = LinkCollector(), 0
+        unresolved = 0
         for sources, targets, count in self._read("pagelinks", wanted, resolved):
-            collector.add(sources, targets)
+            links.add(sources, targets)
             unresolved += count
-        return collector.build(self._pages.article_count), unresolved
+        return unresolved
 
     def _properties(self) -> dict[str, np.ndarray]:
         names = TitleTable(TitleList.of(["wikibase item", "disambiguation"]))

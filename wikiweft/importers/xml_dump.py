@@ -16,8 +16,11 @@ from wikiweft.importers.streams import reading, side_by_side
 from wikiweft.importers.xml_edition import DatedPages
 from wikiweft.importers.xml_pieces import Header, pieces, read_header
 from wikiweft.importers.xml_revisions import LATEST, Reader, Tally
+from wikiweft.parallel import Workers
 from wikiweft.progress import notify
 from wikiweft.store.content import SnapshotInfo
+
+SMALL_BYTES = 1 << 20  # Such files are read before workers could start.
 
 _FIRST_YEAR = 2001
 _YEARLY_DAY = "03-01"  # As in WikiLinkGraphs.
@@ -29,7 +32,7 @@ def read(job: ImportJob) -> Imported:
     dates = _dates(job)
     moments = tuple(int(datetime.fromisoformat(f"{date}T00:00Z").timestamp()) for date in dates)
     reader = Reader(header.site, moments or (LATEST,), keep_text=not job.links_only)
-    with closing(Spool(getattr(job, "scratch", None))) as spool:
+    with closing(Spool(job.scratch)) as spool:
         editions = [DatedPages(spool) for _ in reader.moments]
         tally = _read_pages(job, reader, editions)
         last_edit = datetime.fromtimestamp(tally.last_time, UTC).date().isoformat()
@@ -75,10 +78,12 @@ def _dates(job: ImportJob) -> list[str]:
 
 def _read_pages(job: ImportJob, reader: Reader, editions: Sequence[DatedPages]) -> Tally:
     total = Tally()
+    small = sum(path.stat().st_size for path in job.paths) < SMALL_BYTES
+    workers = Workers(1) if small else job.workers
     with reading("Reading XML", job.paths) as advance:
         files = (pieces(path, advance) for path in job.paths)
-        with closing(side_by_side(files, job.workers.jobs)) as tasks:
-            for versions, tally in job.workers.map(reader, tasks, ahead=2):
+        with closing(side_by_side(files, workers.jobs)) as tasks:
+            for versions, tally in workers.map(reader, tasks, ahead=2):
                 for pages, found in zip(editions, versions, strict=True):
                     pages.add(found)
                 total.add(tally)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikiweft.importers.assembly import LinkCollector
 from wikiweft.importers.dump_pages import DumpPages, Gathered
-from wikiweft.importers.names import from_title_list, to_title_list
 from wikiweft.importers.spool import Place, Spool
-from wikiweft.importers.title_table import TitleTable
+from wikiweft.importers.spooled_links import SpooledLinks
+from wikiweft.importers.title_lookup import TitleLookup, title_lookup
 from wikiweft.importers.xml_revisions import Facts, Version
 from wikiweft.parallel import Workers
 from wikiweft.progress import progress
 from wikiweft.store import language_links
 from wikiweft.store.content import Links, SnapshotContent, SnapshotInfo
 from wikiweft.store.title_list import TitleList
+from wikiweft.store.title_order import reordered
 from wikiweft.store.writer import Draft
 from wikiweft.wiki.local_names import INTERWIKIS
 
@@ -69,7 +69,7 @@ class DatedPages:
         """Store the articles' text in ``draft``, and return the rest of the snapshot."""
         self._set_aside()
         titles, facts, page_of_row = self._standing_versions()
-        by_title = TitleTable(titles)
+        by_title = title_lookup(titles)
         targets = np.empty(len(titles) + 1, dtype=np.int32)
         for batch in self._batches:
             targets[page_of_row[batch.rows]] = by_title.find(self._spool.get(batch.redirects))
@@ -116,7 +116,7 @@ class DatedPages:
         """Each title's last version in page id order, and each row's place among them, or -1."""
         gathered = Gathered(_FACTS, (self._spool.get(batch.titles) for batch in self._batches))
         titles, facts = gathered.titles(), gathered.rows()
-        first = TitleTable(titles).first
+        first = title_lookup(titles).first
         stands = np.bincount(first)[first] == 1
         rivals = np.flatnonzero(~stands)
         keys = [facts[name][rivals] for name in ("page_id", "revision_id", "time", "has_text")]
@@ -126,11 +126,11 @@ class DatedPages:
         rows = rows[np.argsort(facts["page_id"][rows], kind="stable")]
         page_of_row = np.full(len(titles), -1, dtype=np.int32)
         page_of_row[rows] = np.arange(len(rows))
-        return to_title_list(from_title_list(titles).take(rows)), facts[rows], page_of_row
+        return reordered(titles, rows), facts[rows], page_of_row
 
     def _links(
         self,
-        by_title: TitleTable,
+        by_title: TitleLookup,
         pages: DumpPages,
         facts: np.ndarray,
         article_of_row: np.ndarray,
@@ -140,21 +140,23 @@ class DatedPages:
         reached = np.append(pages.reached, np.int32(-1))
         looks_foreign = np.append(facts["looks_foreign"], False)
 
-        def resolved(task: tuple[slice, tuple[bytes, np.ndarray]]) -> tuple[np.ndarray, ...]:
-            rows, (lines, counts) = task
-            sources = np.repeat(article_of_row[rows], counts)
-            found = by_title.find(TitleList(np.frombuffer(lines, np.uint8)))
-            return sources, reached[found], np.sum(looks_foreign[found] & (sources >= 0))
+        def resolved(batch: _Batch) -> tuple[np.ndarray, np.ndarray, int]:
+            lines, counts = self._spool.get(batch.targets)
+            sources = np.repeat(article_of_row[batch.rows], counts)
+            found = by_title.find(TitleList(np.frombuffer(lines, np.uint8)))[sources >= 0]
+            sources, targets = sources[sources >= 0], reached[found]
+            # A link that seemed to leave the wiki but did not makes up for its share of `foreign`.
+            missing = np.count_nonzero(targets < 0) + np.count_nonzero(looks_foreign[found])
+            return sources[targets >= 0], targets[targets >= 0], int(missing)
 
-        collector, foreign = LinkCollector(), int(facts["foreign_links"].sum())
-        tasks = ((batch.rows, self._spool.get(batch.targets)) for batch in self._batches)
+        links, foreign, unresolved = SpooledLinks(self._spool), facts["foreign_links"].sum(), 0
+        batches = Workers(threads).map(resolved, self._batches, threads=True)
         with progress("Resolving links", len(self._batches)) as advance:
-            for sources, targets, local in Workers(threads).map(resolved, tasks, threads=True):
-                collector.add(sources, targets)
-                foreign -= int(local)
+            for sources, targets, missing in batches:
+                links.add(sources, targets)
+                unresolved += missing
                 advance(1)
-            links = collector.build(pages.article_count, keep_order=True)
-        return links, collector.without_target - foreign
+        return links.build(pages.article_count, threads, keep_order=True), unresolved - int(foreign)
 
     def _language_links(
         self, pages: DumpPages, article_of_row: np.ndarray, local: set[str]

@@ -10,28 +10,22 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from wikiweft.store.title_list import Array, TitleList, build_index, index_candidates
+from wikiweft.store.title_order import reordered
 
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
 def pack(article_count: int, articles: np.ndarray, lines: TitleList) -> dict[str, np.ndarray]:
     """The extras for links from ``articles[i]`` to ``lines[i]``, such as "fr:Mars (planète)"."""
-    import pyarrow as pa
-
     if not len(articles):
         return {}
-    order = np.argsort(articles, kind="stable")
-    buffers = [None, pa.py_buffer(lines.offsets[:].astype(np.int64)), pa.py_buffer(lines.text[:])]
-    _, offsets, text = (
-        pa.Array.from_buffers(pa.large_binary(), len(lines), buffers).take(order).buffers()
-    )
+    by_article = reordered(lines, np.argsort(articles, kind="stable"))
     first_lines = np.concatenate([[0], np.bincount(articles, minlength=article_count).cumsum()])
-    starts = np.frombuffer(offsets, np.int64)[first_lines]
     keys = build_index(lines)
     keys = keys & ~_LOW_HALF | articles[keys & _LOW_HALF].astype(np.uint64)
     return {
-        "language_links": np.frombuffer(text, np.uint8, starts[-1]),
-        "language_link_starts": starts,
+        "language_links": by_article.text[:],
+        "language_link_starts": by_article.offsets[:][first_lines],
         "language_link_index": keys,
     }
 

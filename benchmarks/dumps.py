@@ -1,0 +1,72 @@
+"""Importing dumps, against decompression alone and against the usual Python readers.
+
+    python -m benchmarks.dumps [sql] [mwsql] [titles] [xml] [mwxml] [history] [scale]
+
+The peers are mwsql, mwxml and mwparserfromhell; WIKIWEFT_PEERS may name a Python that has them.
+They are too slow for the large inputs, so their ratios come from the smaller ones.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmarks.dump_inputs import sql_tables, xml_shards
+from benchmarks.harness import WIKIWEFT, print_table, run, scratch_folder
+
+Row = dict[str, Any]
+
+PEER = [os.environ.get("WIKIWEFT_PEERS", sys.executable), Path(__file__).with_name("dump_peers.py")]
+
+
+def measure(
+    job: str, paths: Sequence[Path], *options: str, unpack: bool = True, peer: bool = False
+) -> Row:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+        settings = ["--name", "dump", "--db", Path(folder) / "w.db", "--format", "json", *options]
+        ours = run([WIKIWEFT, "import", *paths, *settings], stderr=subprocess.DEVNULL)
+    links = sum(snapshot["links"] for snapshot in json.loads(ours.output))
+    row = {"job": job, "input MB": sum(path.stat().st_size for path in paths) / 1e6, "links": links}
+    row |= {"seconds": ours.seconds, "peak MB": ours.peak_mb}
+    if unpack:
+        program = "gzip" if paths[0].suffix == ".gz" else "bzip2"
+        unpacking = run([program, "-dc", *paths], stdout=subprocess.DEVNULL)
+        row["time / unpacking"] = ours.seconds / unpacking.seconds
+    if peer:
+        theirs = run([*PEER, *paths])
+        row |= {"peer's time / ours": theirs.seconds / ours.seconds}
+        row |= {"peer's links": int(theirs.output), "peer's peak MB": theirs.peak_mb}
+    return row
+
+
+def rows(part: str) -> Iterator[Row]:
+    match part:
+        case "sql":
+            yield measure("SQL, 40 million rows", sql_tables(40_000_000))
+        case "mwsql":
+            yield measure("SQL, 20 million rows", sql_tables(20_000_000), peer=True)
+        case "titles":
+            for layout in ("titles", "titles by source"):
+                yield measure(f"SQL with {layout}, 20 million rows", sql_tables(20_000_000, layout))
+        case "xml":
+            yield measure("XML links, 4 shards", xml_shards(4, 8), "--links-only")
+            yield measure("XML links and text, 4 shards", xml_shards(4, 8))
+        case "mwxml":
+            yield measure("XML links, 2 shards", xml_shards(4, 8)[:2], "--links-only", peer=True)
+        case "history":
+            shards = xml_shards(2, 1, revisions=16)
+            yield measure("History, 15 years, 2 shards", shards, "--yearly", "--links-only")
+        case "scale":
+            yield measure("SQL, 400 million rows", sql_tables(400_000_000, level=1), unpack=False)
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    measure("Compiling", sql_tables(100_000), unpack=False)
+    parts = sys.argv[1:] or ["sql", "mwsql", "titles", "xml", "mwxml", "history"]
+    print_table([row for part in parts for row in rows(part)])
