@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
+
+intrinsic: Any = extending.intrinsic  # Numba's type hints miscount an intrinsic's arguments.
+
 _LINE_BYTES = 64
 _ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}
 
