@@ -52,7 +52,7 @@ def test_chains_that_defeat_extrapolation_still_converge(shape):
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_graph_of_many_tiles_matches_igraph_for_any_number_of_jobs(reverse):
-    indptr, indices = generate(40_000, 6, seed=1)
+    indptr, indices = generate(40_000, 15, seed=1)
     links = sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(40_000, 40_000))
     edges = np.column_stack((links.T if reverse else links).nonzero())
     scores = pagerank(links, reverse=reverse, jobs=1)
@@ -129,4 +129,4 @@ def test_ranks_and_percentiles_follow_their_definitions(values):
 def test_2drank_orders_by_the_worse_rank_then_the_sum(pairs):
     keys = [(max(pair), sum(pair)) for pair in pairs]
     expected = [1 + sum(other < key for other in keys) for key in keys]
-    assert two_d_rank(*np.array(pairs).T).tolist() == expected
+    assert two_d_rank(*np.array(pairs).T)[1].tolist() == expected

@@ -1,14 +1,14 @@
 """node2vec: a vector for every node, close where random walks meet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from wikiweft.errors import check_range
 from wikiweft.linkgraph.adjacency import Graph, adjacency
-from wikiweft.linkgraph.skipgram import Sampler, SkipGram, padded
+from wikiweft.linkgraph.embedding import Settings
+from wikiweft.linkgraph.skipgram import Sampler, SkipGram
 from wikiweft.linkgraph.structure import both_ways
 from wikiweft.linkgraph.tiles import unsigned_rows
 from wikiweft.linkgraph.walks import walk
@@ -17,28 +17,6 @@ from wikiweft.parallel import Workers
 _COUNTED_ROUNDS = 3
 _STEPS_PER_BATCH = 80_000
 _FEWEST_BATCHES = 40
-
-
-@dataclass(frozen=True)
-class Settings:
-    dimensions: int = 128
-    walks: int = 10
-    length: int = 80
-    window: int = 10
-    p: float = 1
-    q: float = 1
-
-    def __post_init__(self) -> None:
-        check_range("dimensions", self.dimensions, 1, 1024)
-        check_range("walks", self.walks, 1, 1000)
-        check_range("length", self.length, 1, 10_000)
-        check_range("window", self.window, 1, 50)
-        check_range("p", self.p, 0.01, 100)
-        check_range("q", self.q, 0.01, 100)
-
-    def training_bytes(self, nodes: int) -> int:
-        """The memory of one run, besides the graph: two vectors and a few tables for each node."""
-        return nodes * (2 * 4 * padded(self.dimensions) + 64)
 
 
 def node2vec(

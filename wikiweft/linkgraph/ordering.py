@@ -6,6 +6,8 @@ import numpy as np
 
 TIE = 1e-11
 THETA_PLACES = 100
+MAX_ALPHA = 0.999
+_PLANE_CELLS = 80
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,7 @@ def standing(scores: np.ndarray) -> Standing:
     """
     order = np.argsort(-scores)
     falling = scores[order]
-    opens = np.ones(len(scores), bool)
-    opens[1:] = falling[1:] < falling[:-1] * (1 - TIE)
-    firsts = np.flatnonzero(opens)
-    sizes = np.diff(firsts, append=len(scores))
-    higher = np.repeat(firsts, sizes)
-    rank, lower = np.empty((2, len(scores)), np.int32)
-    rank[order] = higher + 1
-    lower[order] = len(scores) - higher - np.repeat(sizes, sizes)
-    return Standing(np.sort(higher << 32 | order).astype(np.int32), rank, lower)
+    return _grouped(order, falling[1:] < falling[:-1] * (1 - TIE))
 
 
 def percentile(lower: np.ndarray, nodes: int) -> np.ndarray:
@@ -41,23 +35,39 @@ def percentile(lower: np.ndarray, nodes: int) -> np.ndarray:
     return 100 * (lower + 1.0) / nodes
 
 
-def ranks_of(keys: np.ndarray) -> np.ndarray:
-    """1 + how many keys are smaller."""
+def two_d_rank(rank: np.ndarray, chei_rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Order by the worse of the two ranks, then by their sum (Zhirov and others, 2010).
+
+    Gives the nodes in that order, and each node's place in it; ties share the better place.
+
+    >>> [each.tolist() for each in two_d_rank(np.array([1, 2, 3]), np.array([3, 1, 2]))]
+    [[1, 0, 2], [2, 1, 3]]
+    """
+    keys = np.maximum(rank, chei_rank).astype(np.int64) << 32 | np.minimum(rank, chei_rank)
     order = np.argsort(keys)
     rising = keys[order]
-    ranks = np.empty(len(keys), np.int32)
-    ranks[order] = np.searchsorted(rising, rising) + 1
-    return ranks
+    found = _grouped(order, rising[1:] != rising[:-1])
+    return found.order, found.rank
 
 
-def two_d_rank(rank: np.ndarray, chei_rank: np.ndarray) -> np.ndarray:
-    """Rank by the worse of the two ranks, then by their sum (Zhirov and others, 2010).
+def _grouped(order: np.ndarray, differs: np.ndarray) -> Standing:
+    """``differs`` says of each node in ``order``, after the first, whether it ends a tie."""
+    firsts = np.flatnonzero(np.r_[True, differs])
+    sizes = np.diff(firsts, append=len(order))
+    higher = np.repeat(firsts, sizes)
+    rank, lower = np.empty((2, len(order)), np.int32)
+    rank[order] = higher + 1
+    lower[order] = len(order) - higher - np.repeat(sizes, sizes)
+    return Standing(np.sort(higher << 32 | order).astype(np.int32), rank, lower)
 
-    >>> two_d_rank(np.array([1, 2, 3]), np.array([3, 1, 2])).tolist()
-    [2, 1, 3]
-    """
-    worse, better = np.maximum(rank, chei_rank), np.minimum(rank, chei_rank)
-    return ranks_of(worse.astype(np.int64) << 32 | better)
+
+def rank_plane(rank: np.ndarray, chei_rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Counts of nodes by rank (rows) and CheiRank rank, and the cells' edges, on a log scale."""
+    edges = np.geomspace(0.95, len(rank) + 0.5, _PLANE_CELLS + 1)
+    ranks_in_cell = np.diff(np.ceil(edges).astype(int))
+    cell_of = np.repeat(np.arange(_PLANE_CELLS, dtype=np.int16), ranks_in_cell)
+    cells = cell_of[rank - 1] * _PLANE_CELLS + cell_of[chei_rank - 1]
+    return np.bincount(cells, minlength=_PLANE_CELLS**2).reshape(_PLANE_CELLS, -1), edges
 
 
 def theta(ranks: np.ndarray) -> np.ndarray:

@@ -1,20 +1,23 @@
 """PageRank and CheiRank, plain and personalised."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 from wikiweft.errors import ConvergenceError, UsageError, check_range
 from wikiweft.linkgraph.adjacency import Graph, adjacency
+from wikiweft.linkgraph.ordering import MAX_ALPHA
 from wikiweft.linkgraph.structure import in_degrees
-from wikiweft.linkgraph.tiles import tiled
+from wikiweft.linkgraph.tiles import collect, tiled
 from wikiweft.parallel import Workers
 
 TOLERANCE = 1e-10
-MAX_ALPHA = 0.999
 _STEPS_PER_EXTRAPOLATION = 8
+_LINKS_PER_THREAD = 500_000
 
 
 def pagerank(
@@ -67,9 +70,12 @@ class Surfer:
         self.links = links
         self.workers = workers
         self.tiles = tiled(links, workers)
+        blocks = self.tiles.blocks
+        threads = min(workers.jobs, len(blocks), 1 + links.nnz // _LINKS_PER_THREAD)
+        self._portions = [np.array(blocks[first::threads]) for first in range(threads)]
 
     def stationary(
-        self, alpha: float, reverse: bool = False, homes: list[int] | None = None
+        self, alpha: float, reverse: bool = False, homes: Sequence[int] | None = None
     ) -> np.ndarray:
         """Power steps, with a least-squares extrapolation after every few.
 
@@ -83,26 +89,21 @@ class Surfer:
         per_link = alpha / np.maximum(degrees, 1)
         dead_ends = np.flatnonzero(degrees == 0)
         landing = np.zeros(nodes)
-        landing[slice(None) if homes is None else homes] = 1
+        landing[slice(None) if homes is None else list(homes)] = 1
         landing /= landing.sum()
 
         scores = landing.copy()
         shares, next_shares = scores * per_link, np.empty(nodes)
         changes = np.empty((_STEPS_PER_EXTRAPOLATION, nodes))
-
-        def step(block: int) -> float:
-            part = self.tiles.nodes(block)
-            arrived = self.tiles.collect(shares, block, reverse)
-            arrived += jumping * landing[part]
-            change = np.subtract(arrived, scores[part], out=changes[turn, part])
-            scores[part] = arrived
-            np.multiply(arrived, per_link[part], out=next_shares[part])
-            return np.abs(change, out=arrived).sum()
+        tiles = self.tiles
 
         for count in range(_most_steps(alpha)):
             turn = count % _STEPS_PER_EXTRAPOLATION
             jumping = 1 - alpha + alpha * scores[dead_ends].sum()
-            moved = sum(self.workers.map(step, self.tiles.blocks, threads=True))
+            moved = self._by_block(
+                _step, (), tiles.links, tiles.starts, reverse, shares, jumping, landing,
+                per_link, scores, changes[turn], next_shares,
+            )  # fmt: skip
             # Each step shrinks the error by alpha at least, so the steps to come add up to this.
             error = moved * alpha / (1 - alpha)
             if error <= TOLERANCE:
@@ -110,42 +111,107 @@ class Surfer:
                 return scores / scores.sum()
             shares, next_shares = next_shares, shares
             if turn == _STEPS_PER_EXTRAPOLATION - 1:
-                self._extrapolate(scores, changes, moved)
+                self._extrapolate(scores, changes, moved, next_shares)
                 np.multiply(scores, per_link, out=shares)
         raise ConvergenceError(
             f"PageRank stopped at an error of {error:.1e}, above {TOLERANCE:.0e}; lower alpha."
         )
 
-    def _extrapolate(self, scores: np.ndarray, changes: np.ndarray, moved: float) -> None:
+    def _extrapolate(
+        self, scores: np.ndarray, changes: np.ndarray, moved: float, spare: np.ndarray
+    ) -> None:
         """Move to the mix of recent iterates whose change is least (reduced rank extrapolation).
 
         The mix is taken only if it beats the last iterate in L1, so no graph needs more steps
         than the power method's bound.
         """
-        parts = [self.tiles.nodes(block) for block in self.tiles.blocks]
-
-        def mixed(weights: np.ndarray, part: slice) -> np.ndarray:
-            # Unlike BLAS, einsum rounds every node's sum alike, which keeps ties.
-            return np.einsum("i,ij->j", weights, changes[:, part])
-
-        def products(part: slice) -> np.ndarray:
-            return np.einsum("ik,jk->ij", changes[:, part], changes[:, part])
-
-        def remainder(part: slice) -> float:
-            return np.abs(mixed(mix, part)).sum()
-
-        def move(part: slice) -> None:
-            scores[part] -= mixed(np.cumsum(mix) - mix, part)
-
-        gram = np.sum(list(self.workers.map(products, parts, threads=True)), axis=0)
+        gram = self._by_block(_products, (len(changes),) * 2, changes)
         scale = np.diag(gram) ** -0.5
         ridge = 1e-13 * np.eye(len(gram))
         mix = scale * np.linalg.solve(gram * np.outer(scale, scale) + ridge, scale)
         mix /= mix.sum()
-        if sum(self.workers.map(remainder, parts, threads=True)) < moved:
-            list(self.workers.map(move, parts, threads=True))
+        if self._by_block(_mix, (), changes, mix, np.cumsum(mix) - mix, spare) < moved:
+            scores -= spare
+
+    def _by_block(
+        self, kernel: Callable[..., None], shape: tuple[int, ...], *arguments: Any
+    ) -> Any:
+        """Run a kernel on every block of nodes, and add up its results in a fixed order."""
+        results = np.zeros((len(self.tiles.blocks), *shape))
+
+        def run(blocks: np.ndarray) -> None:
+            kernel(blocks, self.tiles.side, results, *arguments)
+
+        list(self.workers.map(run, self._portions, threads=True))
+        return results.sum(axis=0)
 
 
 def _most_steps(alpha: float) -> int:
     """What the power method needs on the worst graph, and a few more for rounding."""
     return 10 + int(math.log(TOLERANCE * (1 - alpha) / 2) / math.log(max(alpha, 0.01)))
+
+
+@njit(cache=True, nogil=True)
+def _step(
+    blocks: np.ndarray,
+    side: int,
+    moved: np.ndarray,
+    packed: np.ndarray,
+    starts: np.ndarray,
+    reverse: bool,
+    shares: np.ndarray,
+    jumping: float,
+    landing: np.ndarray,
+    per_link: np.ndarray,
+    scores: np.ndarray,
+    change: np.ndarray,
+    next_shares: np.ndarray,
+) -> None:
+    for block in blocks:
+        first, end = np.uint64(block * side), np.uint64(min((block + 1) * side, len(scores)))
+        for node in range(first, end):
+            next_shares[node] = jumping * landing[node]
+        collect(packed, starts, side, block, reverse, shares, next_shares[first:end])
+        total = 0.0
+        for node in range(first, end):
+            arrived = next_shares[node]
+            change[node] = arrived - scores[node]
+            total += abs(change[node])
+            scores[node] = arrived
+            next_shares[node] = arrived * per_link[node]
+        moved[block] = total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _products(blocks: np.ndarray, side: int, grams: np.ndarray, changes: np.ndarray) -> None:
+    for block in blocks:
+        first, end = np.uint64(block * side), np.uint64(min((block + 1) * side, changes.shape[1]))
+        for row in range(len(changes)):
+            for column in range(row + 1):
+                total = 0.0
+                for node in range(first, end):
+                    total += changes[row, node] * changes[column, node]
+                grams[block, row, column] = grams[block, column, row] = total
+
+
+@njit(cache=True, nogil=True)
+def _mix(
+    blocks: np.ndarray,
+    side: int,
+    moved: np.ndarray,
+    changes: np.ndarray,
+    mix: np.ndarray,
+    undone: np.ndarray,
+    retreat: np.ndarray,
+) -> None:
+    """The size of the mixed change, and the way back from the last iterate to the mixed one."""
+    for block in blocks:
+        total = 0.0
+        for node in range(block * side, min((block + 1) * side, len(retreat))):
+            change = back = 0.0
+            for turn in range(_STEPS_PER_EXTRAPOLATION):
+                change += mix[turn] * changes[turn, node]
+                back += undone[turn] * changes[turn, node]
+            total += abs(change)
+            retreat[node] = back
+        moved[block] = total

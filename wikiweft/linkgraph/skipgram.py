@@ -14,9 +14,8 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from wikiweft.linkgraph.lanes import LANES, lane_rows, load, prefetch, spread, store
+from wikiweft.linkgraph.lanes import LANES, intrinsic, lane_rows, load, prefetch, spread, store
 from wikiweft.linkgraph.walks import below, fraction, random_bits
 
 NEGATIVES = 5
@@ -118,7 +117,7 @@ def _pair_off(shares: np.ndarray, alias: np.ndarray, light_first: np.ndarray) ->
 def _draw(shares: np.ndarray, alias: np.ndarray, state: np.uint64, drawn: np.ndarray) -> None:
     for place in range(len(drawn)):
         state, bits = random_bits(state)
-        node = below(bits, len(alias))
+        node = below(bits, np.int64(len(alias)))
         other = np.uint64(alias[node])
         drawn[place] = node if fraction(bits) < shares[node] else other
 
@@ -198,8 +197,8 @@ def _train(
                 nodes[last] * lines,
             )
             _multiply(inputs, outputs, lines, group, partners, count, by_partner, noise[drawn:])
-            for entry in range(count * _GROUP):
-                steps[entry] = weights[entry] * (labels[entry] - _sigmoid(steps[entry]))
+            for each in range(count * _GROUP):
+                steps[each] = weights[each] * (labels[each] - _sigmoid(steps[each]))
             _descend(inputs, outputs, lines, group, partners, count, by_partner)
         start = end
 

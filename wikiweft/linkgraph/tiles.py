@@ -14,7 +14,7 @@ from wikiweft.parallel import Workers
 
 _HALF_BITS = 16
 _HALF_MASK = 0xFFFF
-_FEWEST_SIDE_BITS = 14
+_FEWEST_SIDE_BITS = 13
 _WANTED_BLOCK_BITS = 5
 
 
@@ -29,18 +29,6 @@ class Tiles:
     @property
     def blocks(self) -> range:
         return range(len(self.starts))
-
-    def nodes(self, block: int) -> slice:
-        return slice(block * self.side, (block + 1) * self.side)
-
-    def collect(self, values: np.ndarray, block: int, reverse: bool) -> np.ndarray:
-        """For each node of a block, the sum of ``values`` over the nodes that link to it.
-
-        With ``reverse``, over the nodes that it links to.
-        """
-        sums = np.zeros(len(values[self.nodes(block)]))
-        _collect(self.links, self.starts, self.side, block, reverse, values, sums)
-        return sums
 
 
 def tiled(links: sparse.csr_array, workers: Workers) -> Tiles:
@@ -93,7 +81,7 @@ def _fill(
 
 
 @njit(cache=True, nogil=True)
-def _collect(
+def collect(
     packed: np.ndarray,
     starts: np.ndarray,
     side: int,
@@ -102,6 +90,10 @@ def _collect(
     values: np.ndarray,
     sums: np.ndarray,
 ) -> None:
+    """Add, for each node of a block, the ``values`` of the nodes that link to it.
+
+    With ``reverse``, of the nodes that it links to. The first arguments are ``Tiles``' fields.
+    """
     shift, mask = np.uint32(_HALF_BITS), np.uint32(_HALF_MASK)
     for other in range(len(starts)):
         given = values[other * side :]

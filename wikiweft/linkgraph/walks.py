@@ -1,5 +1,7 @@
 """node2vec's second-order random walks (Grover and Leskovec, 2016), drawn by rejection."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -18,7 +20,7 @@ def random_bits(state: np.uint64) -> tuple[np.uint64, np.uint64]:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def below(bits: np.uint64, count: int) -> np.uint64:
+def below(bits: np.uint64, count: np.int64) -> np.uint64:
     """A whole number under ``count``, from the high half of the bits."""
     return ((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
 
@@ -68,10 +70,12 @@ def walk(
                     chosen = previous
                     kept = _links_to(indptr, indices, here, previous)
                 elif chosen == previous:
-                    kept = level < back
+                    kept = bool(level < back)
                 else:
                     # Above the lower of the two weights, only the heavier kind of step is kept.
-                    kept = level < sure or _links_to(indptr, indices, previous, chosen) == (q > 1)
+                    kept = bool(level < sure) or _links_to(indptr, indices, previous, chosen) == (
+                        q > 1
+                    )
                 if kept:
                     break
             previous, here = here, chosen
@@ -79,7 +83,7 @@ def walk(
 
 
 @njit(cache=True, nogil=True)
-def _links_to(indptr: np.ndarray, indices: np.ndarray, source: int, target: int) -> bool:
+def _links_to(indptr: np.ndarray, indices: np.ndarray, source: Any, target: Any) -> bool:
     """A binary search, without unpredictable branches, of a row that is not empty."""
     one = np.uint64(1)
     low = indptr[source]

@@ -1,0 +1,106 @@
+"""Articles in order: the PageRank–CheiRank plane, Θ over editions, and nearest neighbours."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from textwrap import fill
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.figure import Figure
+
+from wikiweft.report.figures import MUTED, PALETTE, label, new_figure
+from wikiweft.report.files import printable
+from wikiweft.report.layout import place_labels
+from wikiweft.table import Row
+
+_PANELS_ACROSS = 3
+_MOST_PANELS = 12
+_MOST_NEIGHBOURS = 30
+_HEADING_LETTERS = 40
+_DENSITY_COLOURS = ListedColormap(colormaps["Blues"](np.linspace(0.15, 0.85, 64)))
+
+
+@dataclass(frozen=True)
+class Plane:
+    """``counts[i, j]`` articles lie between those ``edges`` of rank and of CheiRank rank."""
+
+    heading: str
+    counts: np.ndarray
+    edges: np.ndarray
+    marked: Sequence[tuple[str, int, int]]
+
+
+def draw_planes(planes: Sequence[Plane]) -> Figure:
+    planes = planes[:_MOST_PANELS]
+    across = min(len(planes), _PANELS_ACROSS)
+    down, side = ceil(len(planes) / across), 5.5 if len(planes) == 1 else 3.8
+    figure = new_figure(side * across + 0.9, side * down)
+    scale = LogNorm(1, max(10, *(plane.counts.max() for plane in planes)))
+    panels = [figure.add_subplot(down, across, 1 + place) for place in range(len(planes))]
+    for axes, plane in zip(panels, planes, strict=True):
+        cells = axes.pcolormesh(
+            plane.edges,
+            plane.edges,
+            np.ma.masked_equal(plane.counts.T, 0),
+            cmap=_DENSITY_COLOURS,
+            norm=scale,
+            rasterized=True,
+        )
+        limits = plane.edges[0] * 0.8, plane.edges[-1] * 1.2
+        axes.plot(limits, limits, color=MUTED, linewidth=0.6)
+        x, y = np.array([ranks for _, *ranks in plane.marked]).reshape(-1, 2).T
+        axes.scatter(x, y, s=14, color=PALETTE[1], edgecolor="white", linewidth=0.4, zorder=3)
+        axes.set(
+            xscale="log", yscale="log", xlim=limits, ylim=limits, title=_heading(plane.heading)
+        )
+        axes.set(xlabel="K, rank by PageRank", ylabel="K*, rank by CheiRank")
+    figure.colorbar(cells, ax=panels, label="Articles in a cell", shrink=0.6 / down**0.5)
+    for axes, plane in zip(panels, planes, strict=True):
+        place_labels(axes, [(title, np.array(ranks)) for title, *ranks in plane.marked])
+    return figure
+
+
+def draw_theta(topics: Sequence[str], snapshots: Sequence[str], points: np.ndarray) -> Figure:
+    """``points`` has a row for each topic, and what each snapshot adds to its Θ."""
+    figure = new_figure(7, 1.2 + 0.22 * max(len(topics), len(snapshots)))
+    axes = figure.subplots()
+    colours = (
+        PALETTE
+        if len(snapshots) <= len(PALETTE)
+        else colormaps["turbo"](np.linspace(0, 1, len(snapshots)))
+    )
+    places, starts = range(len(topics)), points.cumsum(axis=1) - points
+    bars = [
+        axes.barh(places, widths, left=left, color=colour, edgecolor="white", linewidth=0.4)[0]
+        for widths, left, colour in zip(points.T, starts.T, colours, strict=False)
+    ]
+    axes.set_yticks(places, [label(topic) for topic in topics])
+    axes.set(ylim=(len(topics) - 0.4, -0.6), xlabel="Θ, the sum over snapshots of 101 − rank")
+    figure.legend(bars, [_heading(each) for each in snapshots], loc="outside right upper")
+    return figure
+
+
+def draw_nearest(source: str, snapshots: Mapping[str, Sequence[Row]]) -> Figure:
+    """A panel for each snapshot, with its nearest articles and their intervals."""
+    panels = [(name, rows[:_MOST_NEIGHBOURS]) for name, rows in snapshots.items()][:_MOST_PANELS]
+    across = min(len(panels), _PANELS_ACROSS)
+    down, tallest = ceil(len(panels) / across), max(len(rows) for _, rows in panels)
+    figure = new_figure(1.5 + 4 * across, 0.3 + down * (0.9 + 0.19 * tallest))
+    for place, (name, rows) in enumerate(panels, 1):
+        axes = figure.add_subplot(down, across, place)
+        mean, low, high = (
+            np.array([row[column] for row in rows], float) for column in ("distance", "low", "high")
+        )
+        axes.hlines(range(len(rows)), low, high, PALETTE[0], linewidth=1.2)
+        axes.plot(mean, range(len(rows)), "o", markersize=4)
+        axes.set_yticks(range(len(rows)), [label(row["target"], 28) for row in rows])
+        axes.set(ylim=(tallest - 0.4, -0.6), xlabel="Centred distance", title=_heading(name))
+    figure.suptitle(f"Nearest to {label(source, 50)}")
+    return figure
+
+
+def _heading(name: str) -> str:
+    """Wrapped and never cut, because a crawl's scope comes last."""
+    return fill(printable(name), _HEADING_LETTERS)
