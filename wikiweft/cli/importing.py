@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from wikiweft.cli.command import comma_list, command
+from wikiweft.progress import notify
 from wikiweft.report.result import Result
 
 if TYPE_CHECKING:
@@ -58,6 +59,28 @@ def import_files(
         yearly=yearly,
         replace=replace,
     )
+
+
+@command(rows=False)
+def export(
+    session: "Session",
+    snapshot: Annotated[str, Argument(metavar="SNAPSHOT", help="As `snapshots` lists it.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="Ending in .parquet, .graphml, .gexf, .csv or .tsv.")
+    ],
+    links_only: Annotated[bool, Option("--links-only", help="Leave out the text.")] = False,
+) -> None:
+    """Write a snapshot to a file.
+
+    Parquet, GraphML and GEXF hold all of it, and import again without loss. CSV and TSV hold its
+    articles and links.
+
+    Example: wikiweft export wikispeedia wikispeedia.gexf --links-only
+    """
+    from wikiweft.workflows.exporting import export
+
+    export(session, snapshot, file, links_only=links_only)
+    notify(f"Wrote {file}.")
 
 
 @command(figures=True)

@@ -16,7 +16,7 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 # A title on a wiki holds no "#", and URL-encoded ones start with "%" and two hexadecimal digits.
 _REMARK = re.compile(r"""[ \t]*(?:#|%(?:%|[ \t]|$)|```|"?sep=."?$)""")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%`]')
 
 
 def decode(content: bytes, path: Path, first_line: Callable[[], int] = lambda: 1) -> str:

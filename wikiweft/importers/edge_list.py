@@ -98,7 +98,9 @@ def _retitled(keys: pa.Array, listed: PageList, *, first_of_all: bool) -> tuple[
             f"{listed.path} names none of the linked pages; give the list that does."
         )
     if unlisted.any():
-        notify(f"Pages that {listed.path} does not name keep their numbers: {unlisted.sum():,}.")
+        notify(
+            f"Pages that {listed.path.name} does not name keep their numbers: {unlisted.sum():,}."
+        )
     others = keys.filter(unlisted)
     titles = distinct_titles(
         *(pa.concat_arrays([each, others]) for each in (listed.titles, listed.keys))

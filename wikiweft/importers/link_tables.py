@@ -6,14 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from wikiweft.errors import WikiweftError
-from wikiweft.importers import edge_list, redirect_tables, text_folder, wikilinkgraphs
+from wikiweft.importers import (
+    edge_list,
+    exported_parquet,
+    redirect_tables,
+    text_folder,
+    wikilinkgraphs,
+)
+from wikiweft.importers.exported import is_description
 from wikiweft.importers.job import Imported, ImportJob
 from wikiweft.importers.layouts import Layout, read_layouts
 from wikiweft.importers.pages import Pages
 from wikiweft.importers.recognition import FORMATS, format_of, named_in
 from wikiweft.importers.streams import reading
 from wikiweft.progress import notify, progress
-from wikiweft.store.content import SnapshotInfo
+from wikiweft.store.content import LinkDefinition, SnapshotInfo
 
 _LINK_ROLES = ("links", "counted", "wikilinkgraphs")
 
@@ -23,6 +30,9 @@ def read(job: ImportJob) -> Imported:
     files = [path for path in job.paths if not path.is_dir()]
     dumps = [path for path in files if format_of(path) == "sql"]
     layouts = read_layouts(tuple(path for path in files if path not in dumps))
+    if len(job.paths) == len(layouts) == 1 and is_description(layouts[0].table.remarks):
+        yield from exported_parquet.read(job, layouts[0].path, layouts[0].table.remarks)
+        return
     graphs = [layout for layout in layouts if layout.role in _LINK_ROLES]
     tables = [*dumps, *(layout for layout in layouts if layout.role.endswith("redirects"))]
     published = any(layout.role == "wikilinkgraphs" for layout in graphs)
@@ -44,8 +54,8 @@ def read(job: ImportJob) -> Imported:
             source, edition = "Wikispeedia", edition or "en"
     with progress("Building the graph"):
         leads_to, redirects = _redirects(job, pages, tables, published=published)
-        definition = "wikitext" if published else "given"
-        info = SnapshotInfo(source, definition, redirects, edition, job.date)  # type: ignore[arg-type]
+        definition: LinkDefinition = "wikitext" if published else "given"
+        info = SnapshotInfo(source, definition, redirects, edition, job.date)
         content = pages.content(info, leads_to, keep_order=not published)
     del pages, leads_to
     yield draft, content

@@ -211,7 +211,7 @@ class ParquetTable:
     path: Path
     header: list[str]
     sample: list[list[str]]
-    remarks: str = ""
+    remarks: str = ""  # The description that `export` leaves in the file.
 
     @property
     def width(self) -> int:
@@ -306,7 +306,8 @@ def _open_parquet(path: Path) -> ParquetTable:
         header = file.schema_arrow.names
         first = next(file.iter_batches(delimited.HEADER_WITHIN, columns=header[:2]), None)
         rows = [] if first is None else first.to_pylist()
-    return ParquetTable(path, header, [list(map(str, row.values())) for row in rows])
+        description = (file.schema_arrow.metadata or {}).get(b"wikiweft", b"").decode()
+    return ParquetTable(path, header, [list(map(str, row.values())) for row in rows], description)
 
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:

@@ -1,20 +1,27 @@
 """A network as a CSV, GraphML or GEXF file, streamed so that millions of edges fit."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from html import escape
 from typing import IO, Any
-from xml.sax.saxutils import escape, quoteattr
 
 from wikiweft.report.files import FilePath, check_target, printable, replacing
 from wikiweft.report.formats import write_csv
-from wikiweft.table import Row, Table
+from wikiweft.table import Table
 
 GRAPH_SUFFIXES = (".csv", ".graphml", ".gexf")
 
-_TYPES = {bool: "boolean", int: "long", float: "double"}
-_STRUCTURE = {"node": ("title",), "edge": ("source", "target")}
+_STRUCTURE = {"node": {"title": "id"}, "edge": {"source": "source", "target": "target"}}
+_GEXF_OWN = ("label", "weight")  # GEXF has its own places for these.
+_ROWS_AT_ONCE = 2000  # A row may hold an article's whole text.
+_NEEDS_ESCAPE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]')
+
+Cells = dict[str, list[str | None]]
 
 
-def write_graph(path: FilePath, nodes: Table, edges: Table, *, directed: bool) -> None:
+def write_graph(
+    path: FilePath, nodes: Table, edges: Table, *, directed: bool, description: str | None = None
+) -> None:
     """``nodes`` has ``title``, and ``edges`` has ``source`` and ``target``, which are titles.
 
     Every other column becomes an attribute. A CSV file holds the edges alone.
@@ -26,78 +33,131 @@ def write_graph(path: FilePath, nodes: Table, edges: Table, *, directed: bool) -
             return
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         write = _write_graphml if suffix == ".graphml" else _write_gexf
-        write(file, {"node": nodes, "edge": edges}, "directed" if directed else "undirected")
+        direction = "directed" if directed else "undirected"
+        write(file, {"node": nodes, "edge": edges}, direction, description)
 
 
-def _write_graphml(file: IO[str], tables: dict[str, Table], direction: str) -> None:
+def _write_graphml(
+    file: IO[str], tables: dict[str, Table], direction: str, description: str | None
+) -> None:
     file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+    types = {kind: _attribute_types(kind, table) for kind, table in tables.items()}
+    types["graph"] = {"description": "string"} if description else {}
     keys = {}
-    for kind, table in tables.items():
-        for name, type in _attributes(kind, table).items():
+    for kind, attributes in types.items():
+        for name, type in attributes.items():
             keys[kind, name] = key = f"d{len(keys)}"
             file.write(
-                f'<key id="{key}" for="{kind}" attr.name={_quoted(name)} attr.type="{type}"/>\n'
+                f'<key id="{key}" for="{kind}" attr.name="{_escaped(name)}" attr.type="{type}"/>\n'
             )
     file.write(f'<graph edgedefault="{direction}">\n')
+    if description:
+        file.write(f'<data key="{keys["graph", "description"]}">{_content(description)}</data>\n')
     for kind, table in tables.items():
-        for row in table:
-            data = "".join(
-                f'<data key="{keys[kind, name]}">{escape(value)}</data>'
-                for name, value in _values(kind, row)
+        for cells in _blocks(table):
+            parts = [
+                _wrapped(f' {own}="', cells[name], '"') for name, own in _STRUCTURE[kind].items()
+            ]
+            data = [
+                _wrapped(f'<data key="{keys[kind, name]}">', _with_quotes(cells[name]), "</data>")
+                for name in types[kind]
+            ]
+            _write_elements(
+                file, kind, parts, map("".join, zip(*data, strict=True)) if data else None
             )
-            file.write(f"<{kind} {_identity(kind, row)}>{data}</{kind}>\n")
     file.write("</graph>\n</graphml>\n")
 
 
-def _write_gexf(file: IO[str], tables: dict[str, Table], direction: str) -> None:
+def _write_gexf(
+    file: IO[str], tables: dict[str, Table], direction: str, description: str | None
+) -> None:
     file.write('<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n')
+    if description:
+        file.write(f"<meta><description>{_content(description)}</description></meta>\n")
     file.write(f'<graph defaultedgetype="{direction}">\n')
-    keys = {}
+    keys: dict[tuple[str, str], int] = {}
     for kind, table in tables.items():
         file.write(f'<attributes class="{kind}">\n')
-        for name, type in _attributes(kind, table).items():
-            if name not in ("label", "weight"):  # GEXF has its own places for these.
+        for name, type in _attribute_types(kind, table).items():
+            if name not in _GEXF_OWN:
                 keys[kind, name] = key = len(keys)
-                file.write(f'<attribute id="{key}" title={_quoted(name)} type="{type}"/>\n')
+                file.write(f'<attribute id="{key}" title="{_escaped(name)}" type="{type}"/>\n')
         file.write("</attributes>\n")
     for kind, table in tables.items():
         file.write(f"<{kind}s>\n")
-        for number, row in enumerate(table):
-            own = {"label": row["title"]} if kind == "node" else {"id": str(number)}
-            data = ""
-            for name, value in _values(kind, row):
-                if (kind, name) in keys:
-                    data += f'<attvalue for="{keys[kind, name]}" value={quoteattr(value)}/>'
-                else:
-                    own[name] = value
-            fields = "".join(f" {name}={_quoted(value)}" for name, value in own.items())
-            data = data and f"<attvalues>{data}</attvalues>"
-            file.write(f"<{kind} {_identity(kind, row)}{fields}>{data}</{kind}>\n")
+        for start, cells in zip(range(0, len(table), _ROWS_AT_ONCE), _blocks(table), strict=True):
+            fields = {own: cells[name] for name, own in _STRUCTURE[kind].items()}
+            if kind == "node":
+                fields["label"] = cells["title"]
+            else:
+                fields["id"] = [str(start + row) for row in range(len(cells["source"]))]
+            fields |= {name: cells[name] for name in _GEXF_OWN if name in cells}
+            data = [
+                _wrapped(f'<attvalue for="{key}" value="', cells[name], '"/>')
+                for (owner, name), key in keys.items()
+                if owner == kind
+            ]
+            rows = ("".join(row) or None for row in zip(*data, strict=True))
+            parts = [_wrapped(f' {own}="', values, '"') for own, values in fields.items()]
+            inside = _wrapped("<attvalues>", rows, "</attvalues>") if data else None
+            _write_elements(file, kind, parts, inside)
         file.write(f"</{kind}s>\n")
     file.write("</graph>\n</gexf>\n")
 
 
-def _attributes(kind: str, table: Table) -> dict[str, str]:
+def _write_elements(
+    file: IO[str], tag: str, fields: list[list[str]], contents: Iterable[str] | None
+) -> None:
+    starts = map("".join, zip(*fields, strict=True))
+    if contents is None:
+        file.write("".join([f"<{tag}{start}/>\n" for start in starts]))
+    else:
+        pairs = zip(starts, contents, strict=True)
+        file.write("".join([f"<{tag}{start}>{content}</{tag}>\n" for start, content in pairs]))
+
+
+def _attribute_types(kind: str, table: Table) -> dict[str, str]:
     names = [name for name in table.columns if name not in _STRUCTURE[kind]]
-    return {name: _TYPES.get(type(_first_value(table, name)), "string") for name in names}
+    return {name: _type(Table({name: table.data[name]}), name) for name in names}
 
 
-def _first_value(table: Table, name: str) -> Any:
-    values = (row[name] for row in Table({name: table.data[name]}))
-    return next((value for value in values if value is not None), None)
+def _type(table: Table, name: str) -> str:
+    found: set[type] = set()
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        found |= set(map(type, table[start : start + _ROWS_AT_ONCE].column(name))) - {type(None)}
+        if found - {int}:  # Whole numbers may yet be followed by fractions.
+            break
+    if found and found <= {int, float}:
+        return "double" if float in found else "long"
+    return "boolean" if found == {bool} else "string"
 
 
-def _identity(kind: str, row: Row) -> str:
-    if kind == "node":
-        return f"id={_quoted(row['title'])}"
-    return f"source={_quoted(row['source'])} target={_quoted(row['target'])}"
+def _blocks(table: Table) -> Iterator[Cells]:
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        block = table[start : start + _ROWS_AT_ONCE]
+        yield {name: [_cell(value) for value in block.column(name)] for name in block.columns}
 
 
-def _values(kind: str, row: Row) -> Iterator[tuple[str, str]]:
-    for name, value in row.items():
-        if value is not None and name not in _STRUCTURE[kind]:
-            yield name, str(value).lower() if isinstance(value, bool) else printable(str(value))
+def _cell(value: Any) -> str | None:
+    if isinstance(value, str):
+        return _escaped(value) if _NEEDS_ESCAPE.search(value) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else _escaped(str(value))
 
 
-def _quoted(text: str) -> str:
-    return quoteattr(printable(text))
+def _wrapped(before: str, values: Iterable[str | None], after: str) -> list[str]:
+    return ["" if value is None else f"{before}{value}{after}" for value in values]
+
+
+def _escaped(text: str) -> str:
+    return _content(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
+
+
+def _content(text: str) -> str:
+    return escape(printable(text), quote=False)
+
+
+def _with_quotes(values: list[str | None]) -> list[str | None]:
+    """Between tags, quotation marks may stay readable."""
+    return [value and value.replace("&quot;", '"') for value in values]

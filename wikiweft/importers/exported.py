@@ -1,0 +1,179 @@
+"""All that a snapshot holds beside its links, as attributes of articles in an exported file.
+
+Both directions are here, so that they stay in step.
+"""
+
+import json
+import re
+from array import array
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zstandard
+
+from wikiweft.errors import WikiweftError
+from wikiweft.importers.job import ImportJob
+from wikiweft.store.content import Links, SnapshotContent, SnapshotInfo
+from wikiweft.store.entries import EXTRAS
+from wikiweft.store.language_links import LanguageLinks, pack_rows
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.store.title_list import TitleList
+from wikiweft.store.writer import Draft
+from wikiweft.wiki.article import Article
+from wikiweft.wiki.document import Document
+
+FORMAT = 1
+
+_START = '{"wikiweft": '
+_UNFIT_FOR_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def description(snapshot: Snapshot) -> str:
+    return _json({"wikiweft": FORMAT, **asdict(snapshot.info)})
+
+
+def is_description(text: str | None) -> bool:
+    return text is not None and text.startswith(_START)
+
+
+def article_columns(snapshot: Snapshot, *, with_text: bool) -> dict[str, Any]:
+    """Table columns. Lists, links to other editions and texts are JSON, made as they are read."""
+    count, arrays = snapshot.article_count, snapshot.arrays
+    columns: dict[str, Any] = {
+        name: arrays[array][:] for name, array in EXTRAS.items() if array in arrays
+    }
+    titles = TitleList(snapshot.titles.text[:], snapshot.titles.offsets[:])
+    if len(snapshot.aliases):
+        targets = arrays["alias_targets"][:]
+        order = np.argsort(targets, kind="stable")
+        starts = np.searchsorted(targets[order], np.arange(count + 1))
+        aliases = snapshot.aliases.take(order)
+        columns["aliases"] = _Lazy(range(count), lambda n: aliases[starts[n] : starts[n + 1]])
+    if languages := LanguageLinks(arrays):
+        columns["language_links"] = _Lazy(range(count), languages.of)
+    if with_text and snapshot.text_count:
+        columns["text"] = _Lazy(range(count), lambda n: _text(snapshot.document(titles[n])))
+    if any(_UNFIT_FOR_XML.search(title) for title in titles):
+        columns["exact_title"] = _Lazy(range(count), titles.__getitem__)
+    return columns
+
+
+@dataclass(frozen=True)
+class _Lazy:
+    rows: range
+    value: Callable[[int], Any]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: slice) -> list[str | None]:
+        values = map(self.value, self.rows[index])
+        return [None if value in (None, [], {}) else _json(value) for value in values]
+
+
+def _text(document: Document | None) -> Any:
+    """Wikitext is a string, and a parsed article an object."""
+    if document is None:
+        return None
+    content = zstandard.decompress(document.body).decode()
+    return content if document.format == "wikitext" else json.loads(content)
+
+
+def _json(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNFIT_FOR_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+class Restored:
+    """Takes an exported file's articles in turn, and gives the snapshot back."""
+
+    def __init__(self, path: Path, description: str, job: ImportJob) -> None:
+        self._path, self._description, self._job = path, description, job
+        self.draft: Draft = job.new_draft()
+        self.titles: list[str] = []
+        self._numbers: dict[str, tuple[array[int], array[int]]] = {}
+        self._aliases: list[str] = []
+        self._alias_targets = array("i")
+        self._languages: list[tuple[int, str, str]] = []
+
+    @cached_property
+    def info(self) -> SnapshotInfo:
+        try:
+            version = json.loads(self._description)["wikiweft"]
+            if version != FORMAT:
+                raise WikiweftError(f"{self._path} is from a newer wikiweft; upgrade to read it.")
+            info = _checker(SnapshotInfo)(self._description)
+        except (ValueError, RecursionError) as error:
+            raise self._damaged("its description") from error
+        job = self._job
+        return replace(info, edition=job.edition or info.edition, date=job.date or info.date)
+
+    def add(self, title: str, attributes: Mapping[str, Any]) -> None:
+        try:
+            self._add(len(self.titles), title, attributes)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise self._damaged(f"the article {title!r}") from error
+
+    def _add(self, article: int, title: str, attributes: Mapping[str, Any]) -> None:
+        if exact := attributes.get("exact_title"):
+            title = _checker(str)(exact)
+        self.titles.append(title)
+        for name in EXTRAS:
+            if (value := attributes.get(name)) is not None:
+                articles, values = self._numbers.setdefault(name, (array("i"), array("q")))
+                values.append(int({"true": 1, "false": 0}.get(str(value).lower(), value)))
+                articles.append(article)
+        if aliases := attributes.get("aliases"):
+            self._aliases += (aliases := _checker(list[str])(aliases))
+            self._alias_targets.extend([article] * len(aliases))
+        if languages := attributes.get("language_links"):
+            links = _checker(dict[str, str])(languages)
+            self._languages += [(article, *link) for link in links.items()]
+        if (text := attributes.get("text")) and not self._job.links_only:
+            self.draft.add_documents([(title, _document(text))])
+
+    def content(self, links: Links, followed: np.ndarray | None) -> SnapshotContent:
+        """``followed`` holds the sources and targets of the links that a crawl took."""
+        count = len(self.titles)
+        extras = {}
+        for name, (articles, values) in self._numbers.items():
+            column = np.zeros(count, dtype=bool if name == "disambiguation" else np.int64)
+            column[np.asarray(articles)] = np.asarray(values)
+            extras[EXTRAS[name]] = column
+        if followed is not None:
+            sources = np.repeat(np.arange(count), np.diff(links.indptr))
+            wanted = followed[0].astype(np.int64) << 32 | followed[1]
+            extras["followed"] = np.isin(sources << 32 | links.indices, wanted)
+        try:
+            extras |= pack_rows(count, self._languages)
+            titles, aliases = TitleList.of(self.titles), TitleList.of(self._aliases)
+        except ValueError as error:
+            raise self._damaged("a title") from error
+        if len(set(self.titles)) < count:
+            raise self._damaged("a repeated title")
+        targets = np.asarray(self._alias_targets)
+        return SnapshotContent(self.info, titles, links, aliases, targets, extras)
+
+    def _damaged(self, where: str) -> WikiweftError:
+        return WikiweftError(f"{self._path} is damaged at {where}; export the snapshot again.")
+
+
+def _document(text: str) -> Document:
+    if text.startswith('"'):
+        return Document.from_wikitext(_checker(str)(text).encode())
+    article = _checker(Article)(text)
+    if not all(0 <= link.paragraph < len(article.paragraphs) for link in article.links):
+        raise ValueError("A link lies outside the text.")
+    return Document.from_article(article)
+
+
+@cache
+def _checker(kind: Any) -> Callable[[str], Any]:
+    """The file may have been edited, or may come from someone else."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind).validate_json

@@ -1,0 +1,59 @@
+"""Writing a snapshot to a file that other tools, and `import`, can read."""
+
+import numpy as np
+
+from wikiweft.importers import exported
+from wikiweft.progress import notify, progress
+from wikiweft.report.files import FilePath, check_target, replacing
+from wikiweft.report.graph_files import write_graph
+from wikiweft.store.entries import EXTRAS
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.table import Table
+from wikiweft.workflows.session import Session
+from wikiweft.workflows.snapshots import links
+
+SUFFIXES = (".parquet", ".graphml", ".gexf", ".csv", ".tsv")
+
+
+def export(session: Session, snapshot: str, file: FilePath, *, links_only: bool = False) -> None:
+    """Write a snapshot in the format that the file's ending names.
+
+    Parquet, GraphML and GEXF hold all of it. CSV and TSV hold its articles and links.
+    """
+    suffix = check_target(file, SUFFIXES).suffix.lower()
+    stored = session.store.snapshot(snapshot)
+    if suffix in (".graphml", ".gexf"):
+        columns = exported.article_columns(stored, with_text=not links_only)
+        nodes = Table({"title": stored.titles.take(np.arange(stored.article_count)), **columns})
+        with progress("Writing the graph"):
+            edges, description = links(session, snapshot), exported.description(stored)
+            write_graph(file, nodes, edges, directed=True, description=description)
+        return
+
+    from wikiweft.report.edge_files import write_delimited, write_parquet
+
+    with (
+        progress("Writing", stored.link_count, "links") as advance,
+        replacing(file, "wb") as output,
+    ):
+        if suffix == ".parquet":
+            columns = exported.article_columns(stored, with_text=not links_only)
+            write_parquet(output, stored, columns, exported.description(stored), advance)
+        else:
+            write_delimited(output, stored, "," if suffix == ".csv" else "\t", advance)
+            _say_what_is_left_out(stored, links_only=links_only)
+
+
+def _say_what_is_left_out(stored: Snapshot, *, links_only: bool) -> None:
+    held = {
+        "text": stored.text_count and not links_only,
+        "redirects": len(stored.aliases),
+        "ids": any(name in stored.arrays for name in EXTRAS.values()),
+        "language links": "language_links" in stored.arrays,
+        "date": stored.info.date,
+    }
+    if left_out := [what for what, present in held.items() if present]:
+        notify(
+            f"An edge list has no place for the snapshot's {', '.join(left_out)}; "
+            "export to .parquet, .graphml or .gexf to keep everything."
+        )
