@@ -178,7 +178,7 @@ def chain_end(title: str, leads_to: Mapping[str, str | None]) -> str | None:
     """Where a chain of redirects ends; None if it loops or leaves the wiki."""
     seen: set[str | None] = set()
     end: str | None = title
-    while end in leads_to and end not in seen:
+    while end is not None and end in leads_to and end not in seen:
         seen.add(end)
         end = leads_to[end]
     return None if end in seen else end

@@ -31,7 +31,7 @@ class Fetcher:
         self._queues: dict[Interface, SimpleQueue[Request | None]] = {}
         self._threads: list[Interface] = []
         for interface, allowance in limiter.allowances.items():
-            self._queues[interface] = queue = SimpleQueue()
+            queue = self._queues.setdefault(interface, SimpleQueue())
             for _ in range(allowance.at_once):
                 # An executor's threads would hold up Ctrl-C until a stalled server gave in.
                 threading.Thread(target=self._serve, args=(queue,), daemon=True).start()

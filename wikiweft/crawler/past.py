@@ -23,8 +23,8 @@ from wikiweft.wiki.wikitext_links import is_disambiguation, link_targets, redire
 # Whether a page was a redirect then takes one request a page: at Wikimedia, ten minutes for these.
 MAX_OLD_REVISIONS = 2000
 
-_TODAY = {**PAGE_PROPERTIES, "prop": "info|pageprops|revisions", "rvprop": "timestamp"}
-_TEXT = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
+_TODAY: Json = {**PAGE_PROPERTIES, "prop": "info|pageprops|revisions", "rvprop": "timestamp"}
+_TEXT: Json = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
 
 
 class _Revision(NamedTuple):

@@ -23,7 +23,10 @@ SUFFIXES = (".html", ".htm", ".xhtml")
 
 _FILES_A_TASK = 16
 _FILES_IN_A_NOTICE = 3
+_ENDS = 1 << 16  # Bytes in which to look for a page's first and last tags.
 _NOT_MEDIAWIKI = "that MediaWiki did not write"
+_NOT_UTF8 = "that are not in UTF-8"
+_CUT_SHORT = "that are cut short"
 _NOT_AN_ARTICLE = "that show no article"
 
 
@@ -43,12 +46,14 @@ def page_files(paths: Iterable[Path]) -> list[Path]:
         if not path.is_dir():
             files.append(path)
             continue
-        for file in sorted(path.rglob("*")):
-            *folders, name = file.relative_to(path).parts
-            aside = name.startswith("._") or any(each.endswith("_files") for each in folders)
-            if file.suffix.lower() in SUFFIXES and not aside and file.is_file():
-                files.append(file)
-    return files
+        found = [each for each in sorted(path.rglob("*")) if each.suffix.lower() in SUFFIXES]
+        beside = {each.with_name(f"{each.stem}_files") for each in found}
+        files += (
+            each
+            for each in found
+            if each.parent not in beside and not each.name.startswith("._") and each.is_file()
+        )
+    return [file.absolute() for file in files]
 
 
 def read(job: ImportJob) -> Imported:
@@ -66,8 +71,9 @@ def read(job: ImportJob) -> Imported:
                     wikis.setdefault(origin.edition or origin.host, []).append(outcome)
             advance(len(task))
     if not wikis:
+        only = f", only pages {' or '.join(skipped)}" if skipped else ""
         raise WikiweftError(
-            f"{job.paths[0]} holds no saved article; save the wiki's pages as HTML, in UTF-8."
+            f"{job.paths[0]} holds no saved article{only}; save the wiki's articles as HTML."
         )
     for reason, names in skipped.items():
         more = " and more" if len(names) > _FILES_IN_A_NOTICE else ""
@@ -94,10 +100,16 @@ def _read_file(file: Path) -> _Saved | str:
         raise WikiweftError(
             f"{file} is over {MAX_PAGE_BYTES >> 20} MB, more than any article; move it away."
         )
+    try:
+        html.decode()
+    except UnicodeDecodeError:
+        return _NOT_UTF8
     name = file.stem.encode(errors="replace").decode()
     page = parse_page(html, title=tidy(unquote(name.partition("#")[0])))
     if page is None:
         return _NOT_MEDIAWIKI
+    if b"<html" in html[:_ENDS] and b"</html>" not in html[-_ENDS:]:
+        return _CUT_SHORT
     article, origin, site = page
     elsewhere = origin.namespace or (origin.namespace is None and site.has_namespace(article.title))
     if elsewhere or not article.title or not origin.is_view or origin.page_id == 0:

@@ -20,7 +20,7 @@ from wikiweft.progress import Advance
 from wikiweft.store import language_links
 from wikiweft.store.content import SnapshotContent, SnapshotInfo
 from wikiweft.store.title_list import TitleList
-from wikiweft.wiki.html_origin import _database_edition as database_edition
+from wikiweft.wiki.html_origin import database_edition
 from wikiweft.wiki.site import Site
 
 TABLES = ("page", "pagelinks", "linktarget", "redirect", "page_props", "langlinks")

@@ -18,7 +18,7 @@ from lxml import etree
 from wikiweft.errors import WikiweftError
 from wikiweft.importers.streams import open_stream
 from wikiweft.progress import Advance
-from wikiweft.wiki.html_origin import _database_edition as database_edition
+from wikiweft.wiki.html_origin import database_edition
 from wikiweft.wiki.local_names import namespaces_with_aliases
 from wikiweft.wiki.site import Site
 

@@ -65,7 +65,7 @@ def parse_page(
     ('A planet.', 'Planet', ('Phobos',))
     """
     parser = etree.HTMLParser(encoding="utf-8")
-    document = etree.fromstring(html, parser) if html.strip() else None
+    document: Element = etree.fromstring(html, parser) if html.strip() else None
     content = None if document is None else _content(document)
     if content is None:
         return None

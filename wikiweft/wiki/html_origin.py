@@ -79,7 +79,7 @@ def read_origin(document: Element, content: Element) -> Origin:
         title=tidy(str(title or "")) or None,
         address=address,
         host=host and host.lower(),
-        edition=wikipedia_edition(host) if host else _database_edition(cache.get("wiki", "")),
+        edition=wikipedia_edition(host) if host else database_edition(cache.get("wiki", "")),
         language=str(language or "").partition("-")[0].lower() or None,
         date=_day(cache.get("day") or head.get("dc:modified")),
         namespace=_number(variables.get("NamespaceNumber", head.get("mw:pageNamespace"))),
@@ -115,7 +115,8 @@ def _wikidata_link(document: Element) -> str:
     return document.xpath("string(id('t-wikibase')/a/@href)")
 
 
-def _database_edition(name: str) -> str | None:
+def database_edition(name: str) -> str | None:
+    """The edition code in a database name such as ``zh_min_nanwiki``."""
     match = re.fullmatch(r"([a-z]{2,3}(?:_[a-z]+)*|simple)wiki", name)
     return match[1].replace("_", "-") if match else None
 

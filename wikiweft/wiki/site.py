@@ -36,7 +36,7 @@ CANONICAL_NAMESPACES = {
 }
 
 # MediaWiki needs the semicolon, so that "Barnes&notes" keeps its letters.
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 @dataclass(frozen=True)

@@ -70,24 +70,25 @@ def crawl(
         raise UsageError("A crawl needs a seed; give an article's title or URL.")
     check_range("--links", links, 1, 1_000_000)
     check_range("--depth", depth, 0, 1_000_000)
-    store, notes = session.store, []
+    wikis = _listed(wiki)
+    for each in wikis:
+        Address.of(each)
+    if source is not None and (wikis not in ([], ["en"]) or as_of or refresh):
+        raise UsageError("--from walks a snapshot as it is; drop --wiki, --as-of and --refresh.")
     settings: dict[str, Any] = {"links": links, "depth": depth}
     if as_of is not None:
         settings["as of"] = _past_date(as_of)
+    store, notes = session.store, []
     if name is not None:
         _check_name(store, name, settings, replace=replace, refresh=refresh)
     if source is not None:
-        if _listed(wiki) not in ([], ["en"]) or as_of or refresh:
-            raise UsageError(
-                "--from walks a snapshot as it is; drop --wiki, --as-of and --refresh."
-            )
         stored = StoredWiki(_one_snapshot(store, source))
         notes = [stored.note] if stored.note else []
         crawled = [_walk(stored, list(map(stored.locate, seeds)), settings)]
     else:
         access = {"offline": offline, "refresh": refresh, "contact": contact}
-        crawled = _crawl_wikis(session, seeds, _listed(wiki), settings, access)
-    snapshots = _keep(store, crawled, name, several=len(_listed(wiki)) > 1, overwrite=replace)
+        crawled = _crawl_wikis(session, seeds, wikis, settings, access)
+    snapshots = _keep(store, crawled, name, several=len(wikis) > 1, overwrite=replace)
     result = snapshot_table(snapshots)
     result.notes, result.settings = notes, {"seeds": snapshots[0].info.details["seeds"], **settings}
     return result
@@ -234,7 +235,7 @@ def _listed(wiki: str | Sequence[str] | None) -> list[str]:
     if wiki is None:
         return []
     given = [wiki] if isinstance(wiki, str) else wiki
-    listed = []
+    listed: list[str] = []
     for text in given:
         separator = r"[\s,]+(?=https?://)" if is_url(text) else r"[\s,;]+"
         listed += filter(None, re.split(separator, text.strip(" ,")))
@@ -254,7 +255,7 @@ def _wiki_of(seeds: list[str]) -> str:
 
 def _past_date(text: str) -> str:
     try:
-        day = date.fromisoformat(str(text).strip())
+        day = date.fromisoformat(str(text).strip().replace("/", "-"))
     except ValueError:
         raise UsageError(f"--as-of cannot be {text!r}; give a date such as 2010-03-01.") from None
     if day > datetime.now(UTC).date():
