@@ -31,7 +31,7 @@ def suggest(
     ] = False,
     limit: Annotated[int, Option(metavar="N", help="The most suggestions to give.")] = 100,
     min_score: Annotated[
-        float | None, Option(metavar="X", help="By default 0.2, or 0.02 with --incoming.")
+        float | None, Option(metavar="X", help="By default 0.3, or 0.02 with --incoming.")
     ] = None,
     unfiltered: Annotated[
         bool,

@@ -12,12 +12,16 @@ from wikiweft.wiki.site import Site
 
 _CONTEXT = 250  # Characters on either side of an anchor.
 _ENGLISH_ENDING = re.compile("e?s")
+_SPACES = re.compile(r"[ \t\r\n]+")
 _MARKUP = re.compile(r"[\[\]{}<>|]|''|~~~|&(?=#?\w+;)|__")
 
 
 class Anchor(NamedTuple):
+    """``before + text + after`` is the sentence."""
+
+    before: str
     text: str
-    sentence: str
+    after: str
     section: str
 
 
@@ -31,8 +35,9 @@ def anchor_at(article: Article, start: int, end: int, language: str) -> Anchor:
     sentences = analyser(TextSettings(language, "none")).sentences(text[low:high])
     first = low + max((each.start for each in sentences if low + each.start <= start), default=0)
     last = min((low + each.end for each in sentences if low + each.end >= end), default=high)
-    before, after = "…" * (first == low > 0), "…" * (last == high < len(text))
-    return Anchor(_one_line(text[start:end]), before + _one_line(text[first:last]) + after, section)
+    before = "…" * (first == low > 0) + text[first:start]
+    after = text[end:last] + "…" * (last == high < len(text))
+    return Anchor(*(_SPACES.sub(" ", part) for part in (before, text[start:end], after)), section)
 
 
 def wikilink(target: str, anchor: str, site: Site, language: str) -> str:
@@ -53,7 +58,3 @@ def wikilink(target: str, anchor: str, site: Site, language: str) -> str:
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda found: "".join(f"&#{ord(mark)};" for mark in found[0]), text)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -24,6 +24,7 @@ class Corpus:
     token_counts: np.ndarray
     disambiguation: np.ndarray
     on_page: sparse.csr_array  # Links found anywhere on the pages, if they were read.
+    linked_terms: np.ndarray  # The keys of the titles of those that lead out of the corpus.
 
     @property
     def size(self) -> int:
@@ -46,6 +47,7 @@ def gather(
     mentions = [np.empty(0, MENTION)]
     words = [(nothing, nothing, np.empty(0, np.float32))]
     linked = [(nothing, nothing)]
+    linked_terms = [np.empty(0, np.uint64)]
     vocabulary: dict[int, tuple[int, str]] = {}
     token_counts = np.zeros(size, np.int32)
     disambiguation = np.zeros(size, bool)
@@ -60,6 +62,7 @@ def gather(
                 visible[inside] = entries_at(hidden, sources[inside], targets[inside]) == 0
             known = KnownLinks(reading.links, targets, visible)
             linked.append((sources[inside & visible], targets[inside & visible]))
+            linked_terms.append(np.unique(reading.links.title_keys[~inside]))
         mentions.append(find_mentions(reading, names, known))
         central = reading.central_words
         columns = [
@@ -87,6 +90,7 @@ def gather(
         token_counts,
         disambiguation,
         pair_matrix(sources, targets, size),
+        np.unique(np.concatenate(linked_terms)),
     )
 
 

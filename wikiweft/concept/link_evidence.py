@@ -62,6 +62,7 @@ def link_evidence(
     yield np.log(corpus.token_counts[source])
     yield mentions["place"] / corpus.token_counts[source]
     yield np.log(mentions["count"])
+    yield np.log1p(mentions["covered_count"])
     for field in ("capital", "initial", "in_longer_name", "joined"):
         yield mentions[field]
     taken = np.bincount(mentions["name"], mentions["taken"])[mentions["name"]]

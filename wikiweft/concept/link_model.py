@@ -12,8 +12,8 @@ _BATCH = 256
 _PASSES = 8
 _STEPS = (400, 5000)
 _LEARNING_RATE = 0.01
-# Over the square root of the number of examples: the fewer, the nearer the model stays to the text.
-_DECAY = 0.2
+# On the summed loss, so the fewer the examples, the nearer the model stays to the text's odds.
+_PENALTY = 100
 _BLOCK = 1 << 15
 
 
@@ -58,7 +58,7 @@ def _fit(
     weights = [hidden, output, direct]
     means, squares = ([np.zeros_like(each) for each in weights] for _ in range(2))
     steps = int(np.clip(_PASSES * count // _BATCH, *_STEPS))
-    decay = _DECAY / count**0.5
+    decay = _PENALTY / count
     for step in range(1, steps + 1):
         rows = random.integers(count, size=_BATCH)
         batch = inputs[rows]

@@ -13,8 +13,10 @@ from wikiweft.concept.tokens import (
     CONTENT,
     JOINED,
     SENTENCE_END,
+    SYMBOL,
     WORD,
     Tokens,
+    form_of,
     run_hashes,
 )
 
@@ -25,6 +27,7 @@ MENTION = np.dtype(
         ("form", "u4"),  # A hash of the spelling, whatever its letter case.
         ("before", "u4"),  # Hashes of the neighbouring tokens.
         ("after", "u4"),
+        ("wider", "u8", 2),  # The keys of the name with the token before, and with the one after.
         ("start", "i4"),  # In characters.
         ("end", "i4"),
         ("exact", "?"),  # Spelled as the name is, and not just of the same lemmas.
@@ -34,6 +37,8 @@ MENTION = np.dtype(
         ("nested", "?"),  # Inside the name of another article.
         ("in_longer_name", "?"),  # Beside another capitalised word.
         ("joined", "?"),
+        ("ends_compound", "?"),  # As in "anti-war".
+        ("quoted", "?"),
         ("after_content", "?"),
         ("before_content", "?"),
         ("listed", "?"),
@@ -46,6 +51,7 @@ MENTION = np.dtype(
         ("clean_count", "i4"),
         ("inner_count", "i4"),  # Occurrences that start no sentence, and those with a capital.
         ("capital_count", "i4"),
+        ("covered_count", "i4"),
         ("taken", "?"),  # One of its names is that of a link to something else.
     ]
 )
@@ -90,6 +96,8 @@ def _occurrences(
     found["form"] = forms
     found["before"] = tokens.forms[firsts - 1]
     found["after"] = tokens.forms[lasts + 1]
+    for side, begins in enumerate((firsts - 1, firsts)):
+        found["wider"][:, side] = run_hashes(tokens.keys, begins, sizes + 1)
     found["start"] = tokens.starts[firsts]
     found["end"] = tokens.starts[lasts] + tokens.lengths[lasts]
     found["exact"] = forms == names.forms[entries]
@@ -100,6 +108,8 @@ def _occurrences(
     follows_name = (before & proper == proper) & (earlier & SENTENCE_END == 0) & found["capital"]
     found["in_longer_name"] = follows_name | (after & proper == proper) & (last & CAPITAL > 0)
     found["joined"] = (first & before | last & after) & JOINED
+    found["ends_compound"] = first & before & JOINED
+    found["quoted"] = _is_quoted(tokens, firsts)
     found["after_content"] = before & CONTENT
     found["before_content"] = after & CONTENT
     found["listed"] = before & COMMA
@@ -113,7 +123,36 @@ def _occurrences(
 
     # "Go" and "The Who" count only with their capitals, as does the "French" of "French language".
     looks_proper = np.where(sizes > 1, found["same_capitals"], ~found["initial"]) & found["capital"]
-    return found, ~names.needs_capitals[entries] | looks_proper & found["exact"]
+    plausible = ~names.needs_capitals[entries] | looks_proper & found["exact"]
+    return found, plausible & ~_in_code(tokens, firsts, lasts)
+
+
+def _is_quoted(tokens: Tokens, places: np.ndarray) -> np.ndarray:
+    """Whether an odd number of its paragraph's quotation marks lies on each side of a place."""
+    quotes, breaks = (np.flatnonzero(tokens.forms == form_of(mark)) for mark in '"\0')
+    paragraphs = np.searchsorted(breaks, places)
+    at_breaks = np.concatenate([[0], np.searchsorted(quotes, breaks)])
+    so_far = np.searchsorted(quotes, places)
+    return (so_far - at_breaks[paragraphs]) & (at_breaks[paragraphs + 1] - so_far) & 1
+
+
+def _in_code(tokens: Tokens, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """Part of something like "C#", "max_size", "Node.js", "example.org" or "print()"."""
+
+    def is_mark(places: np.ndarray, mark: str) -> np.ndarray:
+        return tokens.forms.take(places, mode="wrap") == form_of(mark)
+
+    def is_inner_dot(places: np.ndarray) -> np.ndarray:
+        lower_next = tokens.flags.take(places + 1, mode="wrap") & (WORD | CAPITAL) == WORD
+        abbreviated = tokens.lengths.take(places - 1, mode="wrap") == 1  # As in "e.g. water".
+        return is_mark(places, ".") & lower_next & ~abbreviated
+
+    return (
+        ((tokens.flags[firsts - 1] | tokens.flags[lasts + 1]) & SYMBOL > 0)
+        | is_inner_dot(firsts - 1)
+        | is_inner_dot(lasts + 1)
+        | is_mark(lasts + 1, "(") & is_mark(lasts + 2, ")")
+    )
 
 
 def _covered(found: np.ndarray, texts: np.ndarray, known: KnownLinks) -> np.ndarray:
@@ -143,7 +182,8 @@ def _taken(found: np.ndarray, texts: np.ndarray, names: Names, known: KnownLinks
 def _by_pair(found: np.ndarray, names: Names) -> np.ndarray:
     unclean = found["nested"] | found["in_longer_name"] | found["joined"]
     faults = (
-        16 * found["covered"]
+        32 * found["covered"]
+        + 16 * (found["nested"] | found["ends_compound"] | found["quoted"])
         + 8 * unclean
         + 4 * (names.kinds[found["name"]] == Kind.SHORTENED)
         + 2 * ~found["same_capitals"]
@@ -159,6 +199,7 @@ def _by_pair(found: np.ndarray, names: Names) -> np.ndarray:
         "clean_count": ~unclean,
         "inner_count": inner,
         "capital_count": inner & found["capital"],
+        "covered_count": found["covered"],
         "taken": found["taken"],
     }
     for field, values in totals.items():

@@ -52,6 +52,7 @@ class Names:
         spellings = [
             (variant, name, target, kind)
             for name, target, kind in _names(titles, aliases, alias_targets)
+            if "\0" not in name
             for variant in _variants(name)
         ]
         variants, written, targets, kinds = zip(*spellings, strict=True) if spellings else [()] * 4

@@ -47,7 +47,7 @@ def propose(corpus: Corpus, links: sparse.csr_array, titles: Sequence[str]) -> P
     linked_mentions = np.count_nonzero(usable & linked)
 
     evidence = text_evidence(corpus)
-    open_anchor = usable & ~linked & ~mentions["nested"] & (evidence["own_name"] == 0)
+    open_anchor = usable & ~linked & _stands_alone(corpus) & (evidence["own_name"] == 0)
     log_odds = link_log_odds(evidence)
     similar = similar_articles(corpus.vectors)
     if linked_mentions >= FEWEST_LINKED:
@@ -80,6 +80,17 @@ def propose(corpus: Corpus, links: sparse.csr_array, titles: Sequence[str]) -> P
         _key_concepts(corpus.vectors),
         corpus.words,
     )
+
+
+def _stands_alone(corpus: Corpus) -> np.ndarray:
+    """Whether each mention's best occurrence is a term of its own, in the article's own words."""
+    mentions = corpus.mentions
+    # "metaprogramming" in "template metaprogramming", where some page links the latter.
+    in_known_term = np.isin(mentions["wider"], corpus.linked_terms).any(axis=1)
+    # "the operating system", on a page that has linked "mobile operating system".
+    refers_back = (mentions["covered_count"] > 0) & ~mentions["capital"]
+    in_part = mentions["nested"] | mentions["ends_compound"] | in_known_term
+    return ~(in_part | refers_back | mentions["quoted"])
 
 
 def _records(sources: np.ndarray, targets: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Each article's most similar articles, without comparing all pairs."""
 
-import numpy as np
 from scipy import sparse
 
 from wikiweft.concept.pairs import pair_matrix, ranks_within, row_products

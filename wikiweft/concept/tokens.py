@@ -16,28 +16,29 @@ import numpy as np
 import regex
 
 from wikiweft.concept.running_text import PARAGRAPH_BREAK
+from wikiweft.textnet.analyser import Memo
 from wikiweft.textnet.languages import SEGMENTER_PACKAGES, dictionary_file
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.textnet.words import WordRules
 
-# A token's flags. JOINED marks a part of a compound, as in "anti-war" or "C#".
-WORD, CONTENT, CAPITAL, SENTENCE_END, JOINED, COMMA, _JOINER, _DROPPED = (1 << n for n in range(8))
+# A token's flags. JOINED marks the words beside a hyphen, which is itself dropped.
+WORD, CONTENT, CAPITAL, SENTENCE_END, JOINED, COMMA, SYMBOL, _HYPHEN = (1 << n for n in range(8))
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _RECORD = np.dtype(
-    [("key", "<u8"), ("form", "<u4"), ("step", "<u4"), ("length", "u1"), ("flags", "u1")]
+    [("key", "<u8"), ("form", "<u4"), ("length", "u1"), ("flags", "u1"), ("step", "<u4")]
 )
+_PACKING = struct.Struct("<8sIBBI")
 _STEP = struct.Struct("<I")
-_PIECE = regex.compile(r"([\p{L}\p{N}][\p{L}\p{N}\p{M}\xad\u200c\u200d\u2060]*)|\S")
+_PIECE = regex.compile(r"(?s)[\p{L}\p{N}][\p{L}\p{N}\p{M}\xad\u200c\u200d\u2060]*|.")
 _ENDING = regex.compile(r"(?<=....)[aeiouyаеиоуыэюяіє]\p{M}*[aeiou]?[sšmмх]?$")
 _MARK_FLAGS = {
-    **dict.fromkeys('.!?:。！？۔।\0*•"“«', SENTENCE_END),
+    **dict.fromkeys('.!?:。！？۔।\0*•"', SENTENCE_END),
     **dict.fromkeys(",;，、،", COMMA),
-    **dict.fromkeys("-‐‑", _JOINER | _DROPPED),
-    **dict.fromkeys("+#_\\@=", _JOINER),
+    **dict.fromkeys("-‐‑", _HYPHEN),
+    **dict.fromkeys("+#_\\@", SYMBOL),
 }
-_PLAIN_MARKS = str.maketrans("’‘–—", "''--")
-_REMEMBERED_CHUNKS = 600_000
+_PLAIN_MARKS = str.maketrans("’‘—“”„«»", "''–" + '"' * 5)
 _LONGEST_TOKEN = 255
 
 
@@ -65,6 +66,10 @@ class Tokens:
         return run_hashes(self.keys, self.bounds[:-1], np.diff(self.bounds) - 1)
 
 
+def form_of(surface: str) -> int:
+    return zlib.crc32(surface.casefold().encode(errors="replace"))
+
+
 def extend_hash(hashes: np.ndarray, values: np.ndarray) -> np.ndarray:
     return hashes * _MIX + values.astype(np.uint64)
 
@@ -88,13 +93,10 @@ class Tokenizer:
         self._cuts_endings = settings.lemmatizer == "simplemma" and not (
             dictionary_file(language) or language in SEGMENTER_PACKAGES
         )
-        self._chunks = _Chunks(self)
-        self._words: dict[str, list[tuple[int, bytes, bytes]]] = {}
+        self._chunks = Memo(self._pack_chunk)
+        self._pieces = Memo(self._pack_piece)
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
-        if len(self._chunks) > _REMEMBERED_CHUNKS:
-            self._chunks.clear()
-            self._words.clear()
         packed = [self._packed(text + PARAGRAPH_BREAK) for text in texts]
         records = np.frombuffer(b"".join(packed), _RECORD)
         bounds = np.cumsum([0, *map(len, packed)]) // _RECORD.itemsize
@@ -102,10 +104,10 @@ class Tokenizer:
         starts -= np.repeat(starts[bounds[:-1]], np.diff(bounds))
         marked = np.flatnonzero(records["length"])
         flags = records["flags"][marked]
-        joiners = np.flatnonzero(flags & _JOINER)
-        flags[joiners - 1] |= JOINED
-        flags[joiners + 1] |= JOINED
-        wanted = flags & _DROPPED == 0
+        hyphens = np.flatnonzero(flags & _HYPHEN)
+        flags[hyphens - 1] |= JOINED
+        flags[hyphens + 1] |= JOINED
+        wanted = flags & _HYPHEN == 0
         kept = marked[wanted]
         return Tokens(
             np.searchsorted(kept, bounds),
@@ -117,43 +119,29 @@ class Tokenizer:
         )
 
     def _packed(self, text: str) -> bytes:
-        spaced = text.replace("\n", " ")
-        return b"".join(map(self._chunks.__getitem__, spaced.split(" ")))
+        return b"".join(map(self._chunks.__getitem__, text.replace("\n", " ").split(" ")))
 
-    def pack_chunk(self, chunk: str) -> bytes:
-        """A record for each token, whose step is the distance to the next token or chunk."""
-        if chunk.isalpha():
-            found = self._pieces(chunk, is_word=True)
-        else:
-            found = [
-                (match.start() + offset, head, tail)
-                for match in _PIECE.finditer(chunk)
-                for offset, head, tail in self._pieces(match[0], is_word=match[1] is not None)
-            ]
-        if not found or found[0][0]:
-            found = [(0, bytes(12), bytes(2)), *found]  # Of no length: it only takes up room.
-        packed, end = [], len(chunk) + 1
-        for start, head, tail in reversed(found):
-            packed.append(head + _STEP.pack(end - start) + tail)
-            end = start
-        return b"".join(reversed(packed))
+    def _pack_chunk(self, chunk: str) -> bytes:
+        """The last record's step takes in the space after the chunk."""
+        if not chunk:
+            return _gap(1)
+        pieces = (chunk,) if chunk.isalpha() else _PIECE.findall(chunk)
+        packed = b"".join(map(self._pieces.__getitem__, pieces))
+        return packed[: -_STEP.size] + _STEP.pack(_STEP.unpack(packed[-_STEP.size :])[0] + 1)
 
-    def _pieces(self, run: str, *, is_word: bool) -> list[tuple[int, bytes, bytes]]:
-        """Each token's offset in the run, and its record before and after the step."""
-        if run not in self._words:
-            pieces, end = [], 0
-            if not is_word:
-                mark = run.translate(_PLAIN_MARKS)
-                pieces.append((0, *self._record(mark, mark, _MARK_FLAGS.get(run, 0))))
-            elif len(run) <= _LONGEST_TOKEN or not run.isascii():
-                for surface, lemma, stop in self._rules.words(run):
-                    start = run.index(surface, end)
-                    end = start + len(surface)
-                    flags = WORD | CAPITAL * surface[0].isupper()
-                    flags |= CONTENT * (not stop and (len(lemma) > 1 or not lemma.isascii()))
-                    pieces.append((start, *self._record(surface, self._key(surface, lemma), flags)))
-            self._words[run] = pieces
-        return self._words[run]
+    def _pack_piece(self, piece: str) -> bytes:
+        """A piece is a run of letters and digits, or one other character."""
+        if not piece[0].isalnum():
+            mark = piece.translate(_PLAIN_MARKS)
+            return _gap(1) if piece.isspace() else _record(mark, mark, _MARK_FLAGS.get(mark, 0))
+        packed, end = [], 0
+        for surface, lemma, stop in self._rules.words(piece):
+            start = piece.index(surface, end)
+            flags = WORD | CAPITAL * surface[0].isupper()
+            flags |= CONTENT * (not stop and (len(lemma) > 1 or not lemma.isascii()))
+            packed += [_gap(start - end), _record(surface, self._key(surface, lemma), flags)]
+            end = start + len(surface)
+        return b"".join([*packed, _gap(len(piece) - end)])
 
     def _key(self, surface: str, lemma: str) -> str:
         if surface.isupper():
@@ -164,19 +152,16 @@ class Tokenizer:
             return normalize("NFC", _ENDING.sub("", normalize("NFD", lemma)))
         return lemma
 
-    def _record(self, surface: str, lemma: str, flags: int) -> tuple[bytes, bytes]:
-        key = blake2b(lemma.encode(errors="replace"), digest_size=8).digest()
-        form = zlib.crc32(surface.casefold().encode(errors="replace"))
-        return key + _STEP.pack(form), bytes((min(len(surface), _LONGEST_TOKEN), flags))
+
+def _record(surface: str, lemma: str, flags: int) -> bytes:
+    key = blake2b(lemma.encode(errors="replace"), digest_size=8).digest()
+    size = len(surface)
+    return _PACKING.pack(key, form_of(surface), min(size, _LONGEST_TOKEN), flags, size)
 
 
-class _Chunks(dict[str, bytes]):
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._pack = tokenizer.pack_chunk
-
-    def __missing__(self, chunk: str) -> bytes:
-        packed = self[chunk] = self._pack(chunk)
-        return packed
+def _gap(size: int) -> bytes:
+    """A record that is no token, and only takes up room."""
+    return _PACKING.pack(b"", 0, 0, 0, size) if size else b""
 
 
 @lru_cache(maxsize=2)

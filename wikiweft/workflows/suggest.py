@@ -18,13 +18,13 @@ from wikiweft.workflows.rejections import Rejected, wiki_of
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.suggestion_rows import anchored_rows, see_also_rows
 
-MIN_SCORE = 0.2
+MIN_SCORE = 0.3
 # The model has seen that nobody links an orphan, and scores all links to one low.
 MIN_INCOMING_SCORE = 0.02
 
 _SEE_ALSO_IN_A_NOTE = 5
-_IN_A_WIKITABLE = ("source", "target", "score", "section", "sentence", "wikitext", "reasons")
-_ON_SCREEN = ("source", "target", "score", "sentence", "wikitext", "reasons")
+_IN_A_WIKITABLE = ("source", "target", "score", "section", "wikitext", "linked_sentence", "reasons")
+_ON_SCREEN = ("source", "target", "score", "section", "linked_sentence", "reasons")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,17 @@ from wikiweft.workflows.proposals import Prepared
 from wikiweft.workflows.session import Session
 
 _REASONS = ("reasons", "shared_concepts", "common_neighbours", "links_back")
-_ANCHORED = ("source", "target", "score", "anchor", "sentence", "section", "wikitext", *_REASONS)
+_ANCHORED = (
+    "source",
+    "target",
+    "score",
+    "anchor",
+    "sentence",
+    "section",
+    "wikitext",
+    "linked_sentence",
+    *_REASONS,
+)
 _SEE_ALSO = ("source", "target", "score", "wikitext", *_REASONS)
 # Compressed. Reading this much takes about as long as starting a worker.
 _BATCH_BYTES = 2_000_000
@@ -36,8 +46,10 @@ def anchored_rows(
     rows = []
     for record in records:
         row, anchor = _row(snapshot, prepared, record), next(anchors[int(record["source"])])
-        row |= {"anchor": anchor.text, "sentence": anchor.sentence, "section": anchor.section}
+        row["anchor"], row["section"] = anchor.text, anchor.section
         row["wikitext"] = wikilink(row["target"], anchor.text, snapshot.info.site, language)
+        row["sentence"] = anchor.before + anchor.text + anchor.after
+        row["linked_sentence"] = anchor.before + row["wikitext"] + anchor.after
         rows.append(row)
     return Table.from_rows(rows, _ANCHORED)
 
@@ -61,11 +73,10 @@ def _row(snapshot: Snapshot, prepared: Prepared, record: np.void) -> Row:
     source, target = int(record["source"]), int(record["target"])
     shared = ", ".join(prepared.shared_concepts(source, target))
     common, links_back = int(record["common_neighbours"]), bool(record["links_back"])
+    linking, naming = int(record["term_links"]), int(record["term_mentions"])
     reasons = {
         "links back": links_back,
-        f"linked in {record['term_links']:,} of {record['term_mentions']:,} articles that name it": (
-            record["term_links"]
-        ),
+        f"linked in {linking:,} of {naming:,} articles that name it": linking,
         f"{common:,} common neighbour{'s' * (common != 1)}": common,
         f"shares {shared}": shared,
     }
