@@ -18,7 +18,8 @@ from wikiweft.table import Row
 
 _DRAWN_ARTICLES = 320
 _DRAWN_EDGES = 6000
-_LABELS = 22
+_LABELS = 30
+_ROW_GAP = {"hspace": 0.06}
 
 
 def draw_scores(rows: Sequence[Row]) -> Figure:
@@ -27,7 +28,7 @@ def draw_scores(rows: Sequence[Row]) -> Figure:
     thresholds = [each for each in _distinct(rows, "threshold") if each is not None]
     height = 0.8 / len(thresholds)
     figure = new_figure(9, 0.5 + len(references) * (0.7 + 0.3 * len(measures)))
-    grid = figure.subplots(len(references), 2, sharey=True, squeeze=False)
+    grid = figure.subplots(len(references), 2, sharey=True, squeeze=False, gridspec_kw=_ROW_GAP)
     for reference, pair in zip(references, grid, strict=True):
         for axes, score, name in zip(
             pair,
@@ -92,9 +93,9 @@ def draw_networks(snapshot: Snapshot, concepts: sparse.csr_array, name: str) -> 
     networks = [matrix[drawn][:, drawn].astype(bool) for matrix in (links, concepts)]
     linked, joined = (Edges.of(matrix) for matrix in networks)
     both = linked.where(linked.within(networks[1]))
-    positions = spring_positions(len(drawn), _pairs(linked).tolist())
+    positions = _evened_out(spring_positions(len(drawn), _pairs(linked).tolist()))
 
-    figure = new_figure(11, 5.8)
+    figure = new_figure(11, 6)
     panels = figure.subplots(1, 2)
     for axes, edges, title in zip(
         panels, (linked, joined), ("Hyperlinks", f"Concept network ({name})"), strict=True
@@ -103,7 +104,7 @@ def draw_networks(snapshot: Snapshot, concepts: sparse.csr_array, name: str) -> 
         _draw_edges(axes, positions, both, PALETTE[0])
         sizes = 4 + 50 * edges.degrees / edges.degrees.max(initial=1)
         axes.scatter(*positions.T, s=sizes, color="#333333", edgecolors="white", lw=0.4, zorder=3)
-        axes.set_title(f"{title}: {len(edges.first):,} edges, {len(both.first):,} in both")
+        axes.set_title(f"{title}\n{len(edges.first):,} edges, {len(both.first):,} in both")
         axes.set_axis_off()
     if len(drawn) < snapshot.article_count:
         figure.suptitle(f"The {len(drawn)} most linked of {snapshot.article_count:,} articles")
@@ -113,9 +114,17 @@ def draw_networks(snapshot: Snapshot, concepts: sparse.csr_array, name: str) -> 
     return figure
 
 
+def _evened_out(positions: np.ndarray) -> np.ndarray:
+    """Fill a disc evenly, keeping directions, because hyperlinks pull most nodes to the middle."""
+    offsets = positions - np.median(positions, axis=0)
+    distances = np.maximum(np.hypot(*offsets.T), 1e-9)
+    radii = np.sqrt((distances.argsort().argsort() + 0.5) / len(distances))
+    return offsets * (radii / distances)[:, None]
+
+
 def _draw_edges(axes: Axes, positions: np.ndarray, edges: Edges, colour: str) -> None:
     count = len(edges.first)
-    opacity = float(np.clip(18 / np.sqrt(count + 1), 0.08, 0.8))
+    opacity = float(np.clip(14 / np.sqrt(count + 1), 0.08, 0.8))
     lines = LineCollection(list(positions[_pairs(edges)]), colors=colour, lw=0.5, alpha=opacity)
     lines.set_rasterized(count > _DRAWN_EDGES)  # Keeps a dense figure's file small.
     axes.add_collection(lines)

@@ -15,7 +15,7 @@ ATTRIBUTION = (
     "Other sources keep their own terms."
 )
 MAX_LISTED_REVISIONS = 100_000
-_LIBRARIES = ("numpy", "scipy", "numba", "simplemma", "spacy", "nltk", "mwparserfromhell", "lxml")
+_LIBRARIES = ("numpy", "scipy", "numba", "simplemma", "spacy", "nltk", "lxml")
 
 
 @cache

@@ -11,6 +11,7 @@ from wikiweft.report.graph_files import GRAPH_SUFFIXES, write_graph
 from wikiweft.table import Table
 
 if TYPE_CHECKING:
+    import networkx
     from matplotlib.figure import Figure
 
     from wikiweft.store.snapshot import Snapshot
@@ -96,9 +97,8 @@ class Result(Table):
         """Write the rows as CSV or JSON, or a network as GraphML or GEXF, by the file's ending."""
         suffix = check_target(path, (".json", *GRAPH_SUFFIXES)).suffix.lower()
         if suffix in NETWORK_SUFFIXES:
-            if self.network is None:
-                raise UsageError(f"These rows are not a network; end {path} in .csv or .json.")
-            write_graph(path, self.network.nodes(), self, directed=self.network.directed)
+            network = self._as_network()
+            write_graph(path, network.nodes(), self, directed=network.directed)
             return
         with replacing(path) as file:
             (write_csv if suffix == ".csv" else write_json)(self, file)
@@ -118,3 +118,18 @@ class Result(Table):
 
         check_target(path)
         write_page(path, self.title, [render_part(self)], self.snapshots)
+
+    def to_networkx(self) -> "networkx.Graph":
+        """Rows that are edges, as a graph of titles with the other columns as attributes."""
+        import networkx
+
+        network = self._as_network()
+        graph = networkx.DiGraph() if network.directed else networkx.Graph()
+        graph.add_nodes_from((row.pop("title"), row) for row in network.nodes())
+        graph.add_edges_from((row.pop("source"), row.pop("target"), row) for row in self)
+        return graph
+
+    def _as_network(self) -> Network:
+        if self.network is None:
+            raise UsageError("These rows are not a network; save them as .csv or .json.")
+        return self.network

@@ -1,11 +1,9 @@
 """Reading one stored snapshot. Nothing is loaded until it is asked for."""
 
-import heapq
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
@@ -15,7 +13,7 @@ from wikiweft.errors import WikiweftError
 from wikiweft.store.arrays import StoredArray, load_bundle, save_bundle
 from wikiweft.store.content import SnapshotInfo
 from wikiweft.store.database import Database, ReadOnlyError
-from wikiweft.store.title_list import TitleList, fold, index_candidates
+from wikiweft.store.title_list import TitleList, fold, index_candidates, nearest
 from wikiweft.store.writer import CONTENT_BUNDLE
 from wikiweft.version import VERSION
 from wikiweft.wiki.article import Article
@@ -24,8 +22,6 @@ from wikiweft.wiki.titles import capitalise, typed_title
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-_NEAR_SIMILARITY = 65
 
 
 class Snapshot:
@@ -108,17 +104,7 @@ class Snapshot:
         return article
 
     def near_titles(self, typed: str, count: int = 3) -> list[str]:
-        from rapidfuzz import fuzz, process
-
-        wanted = fold(typed_title(typed))
-        matches = process.extract_iter(
-            wanted,
-            chain(self.titles, self.aliases),
-            scorer=fuzz.ratio,
-            processor=fold,
-            score_cutoff=_NEAR_SIMILARITY,
-        )
-        return [title for title, *_ in heapq.nlargest(count, matches, key=lambda match: match[1])]
+        return nearest([typed_title(typed)], [self.titles, self.aliases], count)[0]
 
     def require_text(self) -> None:
         if not self.text_count:

@@ -129,7 +129,7 @@ def study(
         replace=replace,
         contact=contact,
     )
-    return evaluate(
+    result = evaluate(
         session,
         crawled.snapshots[0].name,
         measure=measure,
@@ -140,6 +140,10 @@ def study(
         lemmatizer=lemmatizer,
         stop_words=stop_words,
     )
+    seed_titles = crawled.snapshots[0].info.details["seeds"]
+    result.title = f"Concept study from {', '.join(seed_titles)}"
+    result.notes += crawled.notes
+    return result
 
 
 def _checked(

@@ -17,7 +17,8 @@ from wikiweft.report.files import FilePath
 from wikiweft.report.result import Result
 from wikiweft.store.title_list import TitleList
 from wikiweft.table import Table
-from wikiweft.textnet.keywords import extract
+from wikiweft.textnet.keywords import extract, notify_if_not_english
+from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.article import Article, Paragraph
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
@@ -50,8 +51,9 @@ def keywords(
     measure = one_measure(measure)
     check_range("top", top, 1)
     stored = session.store.snapshot(snapshot) if snapshot else None
-    language = language or (stored.language if stored else "en")
-    settings = text_settings(language, lemmatizer, stop_words)
+    settings = text_settings(
+        language or (stored.language if stored else "en"), lemmatizer, stop_words
+    )
 
     if stored:
         stored.require_text()
@@ -60,7 +62,7 @@ def keywords(
         count = stored.text_count if chosen is None else 1
     else:
         names, count = TitleList.of(" ".join(path.split("\n")) for path in paths), len(paths)
-        texts = batched(Site(), ((n, path, _document(path)) for n, path in enumerate(paths)))
+        texts = batched(Site(), _documents(paths, None if language else settings))
 
     if phrases:
         find = partial(extract, settings=settings, measure=measure, top=top, phrases=True)
@@ -86,7 +88,12 @@ def keywords(
         table,
         title="Key phrases" if phrases else "Key concepts",
         snapshots=[stored] if stored else [],
-        settings={"measure": measure, "top": top, "language": language, "lemmatizer": lemmatizer},
+        settings={
+            "measure": measure,
+            "top": top,
+            "language": settings.language,
+            "lemmatizer": lemmatizer,
+        },
     )
 
 
@@ -110,7 +117,17 @@ def _table(concepts: KeyConcepts, names: TitleList, only: list[int] | None) -> T
     )
 
 
-def _document(path: str) -> Document:
+def _documents(
+    paths: Sequence[str], assumed: TextSettings | None
+) -> Iterator[tuple[int, str, Document]]:
+    for number, path in enumerate(paths):
+        text = _read(path)
+        if assumed and not number:
+            notify_if_not_english(text, assumed)
+        yield number, path, Document.from_article(Article("", (Paragraph("", text),)))
+
+
+def _read(path: str) -> str:
     with sys.stdin.buffer if path == "-" else Path(path).expanduser().open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
@@ -121,4 +138,4 @@ def _document(path: str) -> Document:
             raise UnicodeError
     except UnicodeError as error:
         raise WikiweftError(f"{path} is not UTF-8 text; save it as that.") from error
-    return Document.from_article(Article("", (Paragraph("", text),)))
+    return text
