@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from wikiweft.errors import WikiweftError
-from wikiweft.importers.delimited import SPACE, column_key, unquote_cell
+from wikiweft.importers.delimited import LINE_END, SPACE, TAB, column_key, unquote_cell
 from wikiweft.importers.tables import Column, Table, TextTable, open_table
 
 Role = Literal["links", "counted", "wikilinkgraphs", "pages", "redirects", "resolved redirects"]
@@ -31,7 +31,8 @@ _HEADERS: dict[Role, tuple[str, ...]] = {
     "pages": (_ID, _TITLE),
 }
 _NUMERIC = {"wikilinkgraphs": (0, 2), "resolved redirects": (0, 1)}
-_FRAHM_COUNTS = re.compile(r"\s*(\d{1,18})[ \t]*[\r\n]\s*(\d{1,18})[ \t]*[\r\n]\s*")
+_FRAHM_COUNTS = re.compile(r"\s*(\d{1,18})[ \t]*[\r\n]\s*(\d{1,18})[ \t]*[\r\n]+(?=\s*\d+[ \t]+\d)")
+_CYCLERANK_COUNTS = re.compile(r"(\d{1,18}) (\d{1,18}) *[\r\n]")
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def read_layouts(paths: tuple[Path, ...]) -> list[Layout]:
         return layouts
     # Beside links between numbers, lines of words are names, whatever commas they hold.
     return [
-        _one_name_a_line(layout.table)
+        _list_of_names(layout.table)
         if isinstance(layout.table, TextTable)
         and (layout.role, layout.table.header, layout.links_numbers) == ("links", None, False)
         else layout
@@ -82,11 +83,10 @@ def read_layout(path: Path) -> Layout:
     if table.header and (found := _match(table.header)):
         return Layout(table, *found)
     if isinstance(table, TextTable):
-        if counts := _counts(table):
-            table = table if counts.first_number else table.after(1)
-            return Layout(table, "counted", (Column(0, True), Column(1, True)), counts)
+        if counted := _counted(table):
+            return counted
         if table.width == 1:
-            return _one_name_a_line(table)
+            return _list_of_names(table)
         if _starts_with_header(table):
             table = replace(table.after(1), header=list(map(unquote_cell, table.sample[0])))
         if _numbers_pages(table):
@@ -113,30 +113,28 @@ def _match(header: list[str]) -> tuple[Role, tuple[Column, ...]] | None:
     return None
 
 
-def _counts(table: TextTable) -> Counts | None:
+def _counted(table: TextTable) -> Layout | None:
     """Frahm's files start with two lines of counts, and CycleRank's with one."""
-    if frahm := _FRAHM_COUNTS.fullmatch(table.remarks):
-        return Counts(int(frahm[1]), int(frahm[2]), first_number=1)
-    if table.delimiter != SPACE or table.remarks.strip() or len(table.sample) < 2:
+    top, ends = table.from_top(SPACE), (Column(0, numeric=True), Column(1, numeric=True))
+    if frahm := _FRAHM_COUNTS.match(top.text):
+        counts = Counts(int(frahm[1]), int(frahm[2]), first_number=1)
+        return Layout(top.after(len(LINE_END.findall(frahm[0]))), "counted", ends, counts)
+    if not (first := _CYCLERANK_COUNTS.match(top.text)):
         return None
-    first, *rows = table.sample
-    if len(first) != 2 or not all(map(_is_number, first)):
-        return None
-    nodes, links = map(int, first)
-    pairs, rest = rows[:links], rows[links:]
+    top, nodes, links = top.after(1), int(first[1]), int(first[2])
+    pairs, rest = top.sample[:links], top.sample[links:]
     in_range = all(_is_number(cell) and int(cell) < nodes for row in pairs for cell in row[:2])
-    all_there = len(pairs) == links or not table.complete
-    only_names_follow = not rest or len(rest) == nodes or not table.complete
+    adds_up = not table.complete or (len(pairs) == links and len(rest) in (0, nodes))
     more_links = rest and all(_is_number(cell) for row in rest for cell in row)
-    if in_range and all_there and only_names_follow and not more_links:
-        return Counts(nodes, links, first_number=0)
+    if pairs and in_range and adds_up and not more_links:
+        return Layout(top, "counted", ends, Counts(nodes, links, first_number=0))
     return None
 
 
-def _one_name_a_line(table: TextTable) -> Layout:
-    above = table.remarks
-    whole = replace(table, start=table.start - len(above.encode()), text=above + table.text)
-    return Layout(replace(whole, delimiter="\t", remarks=""), "pages", (Column(0),))
+def _list_of_names(table: TextTable) -> Layout:
+    if _numbers_pages(spaced := table.from_top(SPACE)):
+        return Layout(spaced, "pages", (Column(0), Column(1, optional=True)))
+    return Layout(table.from_top(TAB), "pages", (Column(0),))
 
 
 def _starts_with_header(table: TextTable) -> bool:
@@ -148,7 +146,8 @@ def _starts_with_header(table: TextTable) -> bool:
     below = {cell for column in columns[:2] for cell in column}
     if below & {*first[:2]}:
         return False
-    over_numbers = any(len(rows) > 1 and all(map(_is_quantity, column)) for column in columns)
+    numeric = [all(map(_is_quantity, column)) for column in columns]
+    over_numbers = all(numeric[:2]) or any(numeric[2:])
     lower_case = all(cell[:1].islower() for cell in first[:2])
     return over_numbers or (lower_case and not any(cell[:1].islower() for cell in below))
 
@@ -159,6 +158,7 @@ def _numbers_pages(table: TextTable) -> bool:
     return (
         len(numbers) == len(rows) > 1
         and all(map(_is_number, numbers))
+        and _mostly([len(row) > 1 for row in rows])
         and not _mostly([_is_number(row[1]) for row in rows if len(row) > 1])
     )
 
@@ -178,4 +178,4 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_quantity(cell: str) -> bool:
-    return re.fullmatch(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?", cell) is not None
+    return re.fullmatch(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?", unquote_cell(cell)) is not None

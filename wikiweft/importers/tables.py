@@ -72,6 +72,11 @@ class TextTable:
         start = self.start + len(above.encode())
         return replace(self, start=start, text=rest, remarks=self.remarks + above)
 
+    def from_top(self, delimiter: str) -> "TextTable":
+        """The whole file, without a header, split in another way."""
+        start, text = self.start - len(self.remarks.encode()), self.remarks + self.text
+        return replace(self, delimiter=delimiter, header=None, start=start, text=text, remarks="")
+
     def unquoted(self, names: pa.Array) -> pa.Array:
         """Tab-separated cells come as written, since only some writers quote them."""
         marked = pc.starts_with(pc.ascii_ltrim(names, " "), '"')

@@ -1,0 +1,141 @@
+import gzip
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.builders import add_snapshot
+from tests.snapshot_views import rows_of
+from wikiweft import progress
+from wikiweft.errors import WikiweftError
+from wikiweft.importers.recognition import named_in
+from wikiweft.workflows.importing import import_files
+
+HEADER = "page_id_from\tpage_title_from\tpage_id_to\tpage_title_to\n"
+
+
+def graph(name, rows="1\tA\t2\tB\n2\tB\t1\tA\n"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(gzip.compress((HEADER + rows).encode()))
+    return name
+
+
+def yearly(edition, year):
+    return graph(f"{edition}wiki.wikilink_graph.{year}-03-01.csv.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("enwiki-20260101-pages-meta-history3.xml-p1p9.bz2", ("en", "2026-01-01")),
+        ("simplewiki-2026-11-01-p1p20010203.xml.bz2", ("simple", "2026-11-01")),
+        ("frwiki-latest-page.sql.gz", ("fr", None)),
+        ("dewiki-20249999-page.sql.gz", ("de", None)),
+        ("links-2024-01-01.csv", (None, None)),
+    ],
+)
+def test_standard_names_give_edition_and_date(name, expected):
+    assert named_in(Path(name)) == expected
+
+
+def test_several_editions_and_dates_are_named_apart(cli):
+    files = [yearly("fr", 2005), yearly("en", 2006), yearly("en", 2005)]
+    names = [row["name"] for row in cli.rows("import", *files, "--name", "w")]
+    assert names == ["w/en/2005-03-01", "w/en/2006-03-01", "w/fr/2005-03-01"]
+    assert "one at a time" in cli.error("import", *files, "--name", "x", "--edition", "de")
+
+
+def test_options_override_the_file_name(cli):
+    options = ["--name", "w", "--edition", "DE", "--date", "20070203"]
+    (row,) = cli.rows("import", yearly("en", 2005), *options)
+    assert (row["name"], row["edition"], row["date"]) == ("w", "de", "2007-02-03")
+
+
+def test_a_name_is_reused_only_with_replace(cli):
+    cli.rows("import", yearly("en", 2005), "--name", "w")
+    assert "--replace" in cli.error("import", yearly("en", 2006), "--name", "w")
+    cli.rows("import", yearly("en", 2006), "--name", "w", "--replace")
+    assert [row["date"] for row in cli.rows("snapshots")] == ["2006-03-01"]
+
+
+def test_one_bad_file_leaves_everything_as_it_was(cli, session):
+    add_snapshot(session, "w/en/2005-03-01", {"Kept": []})
+    files = [yearly("en", 2005), graph("enwiki.wikilink_graph.2006-03-01.csv.gz", "1\tA\n")]
+    assert f"{files[1]}, line 2" in cli.error("import", *files, "--name", "w", "--replace")
+    assert [rows_of(each) for each in session.store.matching("*")] == [{"Kept": []}]
+
+
+def test_a_kill_while_writing_leaves_everything_as_it_was(cli, session, tmp_path):
+    add_snapshot(session, "w", {"Kept": []})
+    script = (
+        "import pathlib, sys, time; from wikiweft.cli.app import main;"
+        "from wikiweft.store.store import Store; publish = Store.publish;"
+        "Store.publish = lambda *a, **k: (publish(*a, **k), pathlib.Path('written').touch(),"
+        "time.sleep(60)); main(sys.argv[1:])"
+    )
+    arguments = ["import", yearly("en", 2005), "--name", "w", "--replace"]
+    with subprocess.Popen([sys.executable, "-c", script, *arguments]) as process:
+        while not (tmp_path / "written").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    assert (tmp_path / "written").exists()
+    assert rows_of(session.store.snapshot("w")) == {"Kept": []}
+
+
+@pytest.mark.parametrize("kind", ["folder", "zip", "gztar"])
+def test_folders_and_archives_are_opened(cli, kind):
+    graph("shards/part-1.gz", "1\tA\t2\tB\n")
+    graph("shards/part-2.gz", "2\tB\t1\tA\n")
+    Path("shards/README").write_text("Two shards of one graph.")
+    path = "shards" if kind == "folder" else shutil.make_archive("all", kind, ".", "shards")
+    assert cli.rows("import", path, "--name", "w")[0]["links"] == 2
+    assert not list(Path().glob(".wikiweft-*"))
+
+
+def test_a_folder_of_different_tables_is_not_merged(cli):
+    Path("d").mkdir()
+    Path("d/links.tsv").write_text("A\tB\n")
+    Path("d/categories.tsv").write_text("A\tPlanets\n")
+    assert "several edge lists" in cli.error("import", "d", "--name", "w")
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--date", "01/02/2005"], 2, "2005-03-01"),
+        (["--edition", "../x"], 2, "edition cannot be"),
+        (["--at", "2005-03-01"], 2, "history dump"),
+        (["missing.csv"], 1, "missing.csv does not exist"),
+    ],
+)
+def test_a_wrong_call_names_its_remedy(cli, options, status, message):
+    assert message in cli.error(
+        "import", yearly("en", 2005), "--name", "w", *options, status=status
+    )
+
+
+def test_progress_counts_the_bytes_on_disk(cli, session):
+    totals, steps = [], []
+
+    @contextmanager
+    def display(description, total, unit):
+        totals.extend([total] if unit == "bytes" else [])
+        yield steps.append
+
+    with progress.shown_by(display):
+        import_files(session, path := Path(yearly("en", 2005)), name="w")
+    assert totals == [sum(steps)] == [path.stat().st_size]
+
+
+def test_dumps_of_two_dates_are_told_apart(session, data):
+    rows = import_files(session, list((data / "dumps/sql").glob("chwiki-*")), name="ch")
+    assert rows.column("name") == ["ch/ch/2024-01-20", "ch/ch/2024-05-01"]
+
+
+def test_an_archive_of_several_graphs_is_refused_by_its_own_name(session, data):
+    with pytest.raises(WikiweftError, match=r"cyclerank\.tar\.xz holds several edge lists"):
+        import_files(session, data / "graphs/enwiki-2002-03-01-cyclerank.tar.xz", name="w")
