@@ -62,6 +62,27 @@ def xml_shards(shards: int, copies: int, revisions: int = 1) -> list[Path]:
     return paths
 
 
+def xml_outline(pages: int) -> Path:
+    """Many pages in little space: of 18, 11 are redirects and 7 have 40 links and no other text."""
+    path = scratch_folder() / f"xml-outline-{pages}.xml.gz"
+    if path.exists():
+        return path
+    chance = np.random.default_rng(0)
+    titles = [title.strip("'") for title in _titles(pages, chance).to_pylist()]
+    partial = path.with_name("partial.gz")
+    with xopen(partial, "wt", compresslevel=1, threads=0) as file:
+        file.write("<mediawiki>")
+        for number, title in enumerate(titles):
+            start, count = ("", 40) if number % 18 < 7 else ("#REDIRECT ", 1)
+            links = "]] [[".join(titles[each] for each in chance.integers(0, pages, count).tolist())
+            file.write(
+                f"<page><title>{title}</title><ns>0</ns><id>{number + 1}</id><revision><timestamp>"
+                f"2020-01-01T00:00:00Z</timestamp><text>{start}[[{links}]]</text></revision></page>"
+            )
+        file.write("</mediawiki>")
+    return partial.rename(path)
+
+
 def sql_tables(links: int, layout: str = "ids", level: int = 6) -> list[Path]:
     """For 1,600 links there are 62 pages: 7 articles, 11 redirects and 44 in other namespaces."""
     folder = scratch_folder() / f"sql-{links}-{layout.replace(' ', '-')}"

@@ -1,11 +1,12 @@
 """Importing dumps, against decompression alone and against the usual Python readers.
 
-    python -m benchmarks.dumps [sql] [mwsql] [titles] [xml] [mwxml] [history] [scale]
+    python -m benchmarks.dumps [sql] [mwsql] [titles] [xml] [mwxml] [history] [prose] [scale]
 
 The peers are mwsql, mwxml and mwparserfromhell; WIKIWEFT_PEERS may name a Python that has them.
 They are too slow for the large inputs, so their ratios come from the smaller ones.
 """
 
+import bz2
 import json
 import os
 import subprocess
@@ -15,8 +16,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.dump_inputs import sql_tables, xml_shards
-from benchmarks.harness import WIKIWEFT, print_table, run, scratch_folder
+from benchmarks.dump_inputs import sql_tables, xml_outline, xml_shards
+from benchmarks.harness import WIKIWEFT, best_of, data_folder, print_table, run, scratch_folder
 
 Row = dict[str, Any]
 
@@ -43,6 +44,21 @@ def measure(
     return row
 
 
+def prose() -> Row:
+    import mwparserfromhell
+    from lxml import etree
+
+    from wikiweft.wiki.site import Site
+    from wikiweft.wiki.wikitext import parse_wikitext
+
+    with bz2.open(data_folder() / "dumps/xml/enwiki-pages-articles-excerpt.xml.bz2") as dump:
+        texts = [element.text for element in etree.parse(dump).iter("{*}text")]
+    ours, _ = best_of(lambda: [parse_wikitext("", text, Site()) for text in texts])
+    theirs, _ = best_of(lambda: [mwparserfromhell.parse(text).strip_code() for text in texts], 1)
+    row = {"job": "Wikitext to prose", "input MB": sum(map(len, texts)) / 1e6}
+    return row | {"seconds": ours, "peer's time / ours": theirs / ours}
+
+
 def rows(part: str) -> Iterator[Row]:
     match part:
         case "sql":
@@ -61,12 +77,16 @@ def rows(part: str) -> Iterator[Row]:
             shards = xml_shards(2, 1, revisions=16)
             yield measure("History, 15 years, 2 shards", shards, "--yearly", "--links-only")
         case "scale":
-            yield measure("SQL, 400 million rows", sql_tables(400_000_000, level=1), unpack=False)
+            yield measure("SQL, 160 million rows", sql_tables(160_000_000, level=1), unpack=False)
+            outline = [xml_outline(1_800_000)]
+            yield measure("XML links, 1.8 million pages", outline, "--links-only", unpack=False)
+        case "prose":
+            yield prose()
         case _:
             sys.exit(__doc__)
 
 
 if __name__ == "__main__":
     measure("Compiling", sql_tables(100_000), unpack=False)
-    parts = sys.argv[1:] or ["sql", "mwsql", "titles", "xml", "mwxml", "history"]
+    parts = sys.argv[1:] or ["sql", "mwsql", "titles", "xml", "mwxml", "history", "prose"]
     print_table([row for part in parts for row in rows(part)])

@@ -75,6 +75,8 @@ def test_a_worked_article():
         ("-{zh-cn:软件;zh-tw:軟體}-和-{A}--{H|zh-cn:甲}-", "软件和A"),
         ("a <!-- never closed\n\nb", "a"),
         ("#REDIRECT [[A]]", ""),
+        ("a [[b| <br ]]> c [[d|<b ]] e> f", "a c f"),
+        pytest.param(f"[[&#{'1' * 5000};]]", f"&#{'1' * 5000};", id="endless entity"),
     ],
 )
 def test_only_prose_is_kept(markup, text):

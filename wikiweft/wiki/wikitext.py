@@ -178,7 +178,8 @@ def _inline(markup: str, site: Site) -> tuple[str, list[tuple[str, str, int]]]:
         if place % 3 == 1:
             continue
         if "\x02" in piece or "\x03" in piece or "\x01" in piece:
-            piece = _LINK_MARKS.sub("", piece)  # Other markup took the rest of this link away.
+            # Other markup took the rest of this link away.
+            piece = re.sub("  +", " ", _LINK_MARKS.sub("", piece))
         if after_space:
             piece = piece.lstrip(" ")
         if place % 3 == 2 and (anchor := piece.strip(" ")):

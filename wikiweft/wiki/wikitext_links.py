@@ -14,7 +14,7 @@ from wikiweft.wiki.site import Site
 # Stands where something was taken out, and keeps its neighbours apart. No title can hold it.
 GAP = "\x7f"
 
-_TARGET = r"[^\[\]{}<>|\n\x7f]++"
+_TARGET = r"[^\[\]{}<>|\n\x7f]{1,2000}+"  # A title has 255 bytes, but may be spelt in entities.
 _LABEL = r"(?:[^\[\]]++|\[(?!\[)|\](?!\]))*+"
 LINK = re.compile(rf"\[\[({_TARGET})(?:\|({_LABEL}))?\]\]")
 _LINK_TARGET = re.compile(rf"\[\[({_TARGET})(?:\|{_LABEL})?\]\]")
