@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from wikiweft.cli.command import command
+from wikiweft.cli.ranks import Alpha, Snapshots
 from wikiweft.report.result import Result
 
 if TYPE_CHECKING:
     from wikiweft.workflows.session import Session
 
 Pair = tuple[str, str] | None
-Snapshots = Annotated[
-    list[str], Argument(metavar="SNAPSHOT...", help="Names, or patterns such as 'wiki/*/2018*'.")
-]
 Articles = Annotated[
     Path | None,
     Option(
@@ -26,7 +24,6 @@ Around = Annotated[
     str | None, Option(metavar="TITLE", help="Instead, this article and those closest to it.")
 ]
 Size = Annotated[int, Option(metavar="N", help="How many articles --around takes.")]
-Alpha = Annotated[float, Option(metavar="A", help="The chance of following a link.")]
 
 
 @command(figures=True, workers=True)

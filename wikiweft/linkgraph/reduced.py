@@ -12,8 +12,7 @@ No series is summed here. A reader leaving j either reaches a chosen article by 
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from operator import call
 from typing import Any
 
@@ -24,70 +23,15 @@ from wikiweft.errors import UsageError
 from wikiweft.linkgraph.absorption import BYTES_PER_NODE, refinements, unit_sources
 from wikiweft.linkgraph.adjacency import Graph, adjacency
 from wikiweft.linkgraph.lanes import LANES
+from wikiweft.linkgraph.reduced_matrix import ReducedGoogleMatrix, check_alpha
 from wikiweft.linkgraph.remainder import escape
-from wikiweft.linkgraph.sensitivity import Response
 from wikiweft.parallel import Workers
 from wikiweft.progress import progress
 
 MAX_NODES = 5000
-MAX_ALPHA = 0.999
 
 _PATH_ERROR = 2e-10  # The most by which any chance of arriving by links alone can be wrong.
 _WORKING_BYTES = 3_000_000_000  # More blocks than fit in this are not solved side by side.
-
-
-@dataclass(frozen=True, eq=False)
-class ReducedGoogleMatrix:
-    """Square arrays in the order of ``nodes``, where ``[i, j]`` is the step from j to i."""
-
-    nodes: list[Any]
-    full: np.ndarray  # G_R. Each column sums to 1.
-    direct: np.ndarray  # G_rr: links among the chosen articles, and teleportation.
-    projector: np.ndarray  # G_pr: what PageRank alone explains. It has rank one.
-
-    @cached_property
-    def indirect(self) -> np.ndarray:
-        """G_qr: paths through the rest of the network, beyond the projector. May be negative."""
-        return self.full - self.direct - self.projector
-
-    @cached_property
-    def hidden(self) -> np.ndarray:
-        """G_qrnd: the indirect part without its diagonal."""
-        return self.indirect - np.diag(self.indirect.diagonal())
-
-    @property
-    def weights(self) -> dict[str, float]:
-        """Each part's sum over the number of articles. The first three add up to 1."""
-        parts = ("direct", "projector", "indirect", "hidden")
-        return {part: float(getattr(self, part).sum()) / len(self.nodes) for part in parts}
-
-    @cached_property
-    def response(self) -> Response:
-        """Sensitivities by position. Making it is the one factorisation that they all share."""
-        return Response(self.full)
-
-    @property
-    def pagerank(self) -> np.ndarray:
-        """The whole network's PageRank at the chosen articles, scaled to sum to 1."""
-        return self.response.pagerank
-
-    def sensitivity(
-        self, source: Hashable, target: Hashable, *, two_way: bool = False, delta: float = 0.0
-    ) -> np.ndarray:
-        """Each article's relative change in PageRank, per relative change of source → target.
-
-        ``two_way`` adds the same for target → source. ``delta`` of 0 is the exact derivative.
-        """
-        for node in (source, target):
-            if node not in self.nodes:
-                raise UsageError(f"{node!r} is not among the chosen nodes; add it to them.")
-        measure = self.response.two_way if two_way else self.response.one_way
-        everyone = np.arange(len(self.nodes))
-        return measure(self.nodes.index(source), self.nodes.index(target), everyone, delta)
-
-    def imbalance(self, *, delta: float = 0.0) -> np.ndarray:
-        """F[a, b], which is positive where b is the stronger of the two."""
-        return self.response.imbalance(delta)
 
 
 def reduced_google_matrix(
@@ -139,11 +83,6 @@ def reduced_google_matrix(
     full = by_links + np.outer(rest.landing, 1 - by_links.sum(axis=0))
     projector = np.outer(rest.leaving / rest.leaving.sum(), rest.entering)
     return ReducedGoogleMatrix(labels, full, direct, projector)
-
-
-def check_alpha(alpha: float) -> None:
-    if not 0 < alpha <= MAX_ALPHA:
-        raise UsageError(f"alpha cannot be {alpha}; use more than 0 and at most {MAX_ALPHA}.")
 
 
 def _positions(graph: Graph, labels: list[Any]) -> np.ndarray:

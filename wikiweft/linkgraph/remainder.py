@@ -92,9 +92,10 @@ class _Rest:
             left = None if right is None else self._backward(self._eigenvalue(right))
             if right is not None and left is not None:
                 return right, left
-        backlinks, links = self.backlinks.astype(np.float64), self.links.astype(np.float64)
+        rows = np.ones(self.links.nnz), self.links.indices, self.links.indptr
+        links = sparse.csr_array(rows, self.links.shape)
         return (
-            self._leading(lambda x: backlinks @ (self.step * x) + _dot(self.jump, x), guess),
+            self._leading(lambda x: links.T @ (self.step * x) + _dot(self.jump, x), guess),
             self._leading(lambda x: self.step * (links @ x) + self.jump * x.sum(), self.outside),
         )
 

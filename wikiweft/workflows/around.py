@@ -1,18 +1,20 @@
 """Picking the articles that are closest to one title."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from wikiweft.linkgraph.ordering import standing
-from wikiweft.linkgraph.pagerank import Surfer
 from wikiweft.parallel import Workers
 from wikiweft.progress import notify
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.solves import Arrays, cached_solves
 from wikiweft.workflows.topics import Topic, resolve_topics
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _ALPHA = 0.85
 
@@ -39,12 +41,14 @@ def topics_around(
     return [Topic(each, each, titles={edition: each} if edition else {}) for each in titles]
 
 
-def _closest(links: sparse.csr_array, home: int, size: int, jobs: int) -> Arrays:
+def _closest(links: "csr_array", home: int, size: int, jobs: int) -> Arrays:
     """By how many times more PageRank and CheiRank each article has when personalised to home.
 
     The product of the two gains asks for short ways both there and back, and keeps out the hubs
     that are close to everything. Their sum orders the articles with a way in one direction only.
     """
+    from wikiweft.linkgraph.pagerank import Surfer
+
     surfer = Surfer(links, Workers(jobs))
     there, back = (
         surfer.stationary(_ALPHA, reverse, [home]) / surfer.stationary(_ALPHA, reverse)

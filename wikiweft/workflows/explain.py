@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
-from wikiweft.linkgraph.intermediaries import carried
 from wikiweft.report.result import Chart, Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
@@ -17,6 +15,7 @@ from wikiweft.workflows.solves import Arrays, cached_solves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from scipy.sparse import csr_array
 
 MOST_NAMED = 25
 
@@ -54,15 +53,17 @@ def explain_link(
         title=f"The hidden link {name}",
         snapshots=snapshots,
         settings={**selection.settings, "alpha": alpha, "explain": list(ends)},
-        notes=[_note(*each) for each in zip(snapshots, found, strict=True)],
+        notes=[_note(*each) for each in zip(snapshots, found, strict=True)] + selection.cautions,
         charts=[Chart("shares", caption, lambda: _draw(table, name))],
         shown=[column for column in table.columns if column not in ("source", "target")],
     )
 
 
 def _largest_parts(
-    links: sparse.csr_array, chosen: list[int], source: int, target: int, alpha: float, jobs: int
+    links: "csr_array", chosen: list[int], source: int, target: int, alpha: float, jobs: int
 ) -> Arrays:
+    from wikiweft.linkgraph.intermediaries import carried
+
     parts = carried(links, np.array(chosen), source, target, alpha, jobs)
     total = parts.sum()
     named = np.flatnonzero((parts > _SMALLEST_SHARE * total) & (total > _SMALLEST_WEIGHT))

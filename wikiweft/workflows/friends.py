@@ -11,7 +11,7 @@ import numpy as np
 
 from wikiweft.errors import check_choice, check_range
 from wikiweft.linkgraph.friends import reached, top_friends
-from wikiweft.linkgraph.reduced import check_alpha
+from wikiweft.linkgraph.reduced_matrix import check_alpha
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Detail, Network, Result
 from wikiweft.table import Row, Table
@@ -63,6 +63,7 @@ def friends(
         settings={**selection.settings, "alpha": alpha, "matrix": matrix, "top": top}
         | {"followers": followers, "start": selection.titles[starts].tolist()}
         | {"between": list(between or ())},
+        notes=selection.cautions,
         charts=[network.chart()],
         details=[apart] if len(found) > 1 else [],
         network=Network(network.nodes, directed=True),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wikiweft.linkgraph.ordering import standing
-from wikiweft.linkgraph.reduced import check_alpha
+from wikiweft.linkgraph.reduced_matrix import check_alpha
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Detail, Result
 from wikiweft.table import Table
@@ -94,7 +94,7 @@ def reduce(
         title=f"Reduced Google matrix of {selection.description}",
         snapshots=selection.snapshots,
         settings={**selection.settings, "alpha": alpha},
-        notes=notes,
+        notes=notes + selection.cautions,
         charts=charts,
         details=details,
         shown=[column for column in table.columns if column != "hidden"],

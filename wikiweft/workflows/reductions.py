@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
-from wikiweft.linkgraph.reduced import ReducedGoogleMatrix, reduced_google_matrix
+from wikiweft.linkgraph.reduced_matrix import ReducedGoogleMatrix
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
 from wikiweft.workflows.selection import Selection
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.solves import Arrays, cached_solves
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _STORED_PARTS = ("full", "direct", "projector")
 
@@ -70,6 +72,8 @@ def by_snapshot(found: Sequence[Snapshot], columns: Sequence[Mapping[str, Any]])
     )
 
 
-def _reduce(links: sparse.csr_array, chosen: list[int], alpha: float, jobs: int) -> Arrays:
+def _reduce(links: "csr_array", chosen: list[int], alpha: float, jobs: int) -> Arrays:
+    from wikiweft.linkgraph.reduced import reduced_google_matrix
+
     matrix = reduced_google_matrix(links, chosen, alpha=alpha, jobs=jobs)
     return {part: getattr(matrix, part) for part in _STORED_PARTS}

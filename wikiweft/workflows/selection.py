@@ -17,6 +17,7 @@ from wikiweft.report.result import Chart
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.title_list import fold
 from wikiweft.workflows.around import topics_around
+from wikiweft.workflows.series import caution_columns
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.topics import Topic, Topics, read_topics, resolve_topics
 
@@ -28,6 +29,10 @@ MAX_ARTICLES = 2000  # Four million rows.
 
 _NAMED_IN_A_MESSAGE = 8
 _COUNTRY_COLUMNS = ("iso", "alpha", "cc", "countrycode", "code", "country")
+_CAUTIONS = {
+    "scope": "A crawl holds only the paths among its own articles, not a whole edition's.",
+    "link_definition": "These snapshots define a link differently, and so differ the more.",
+}
 _EU_CODES = {"UK": "GB", "EL": "GR"}
 
 
@@ -51,6 +56,10 @@ class Selection:
     @property
     def averaged(self) -> str:
         return ", averaged over the snapshots" if len(self.snapshots) > 1 else ""
+
+    @property
+    def cautions(self) -> list[str]:
+        return [_CAUTIONS[column] for column in caution_columns(self.snapshots)]
 
     def columns(self) -> dict[str, np.ndarray]:
         """The titles, and those other columns that the list filled in."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wikiweft.errors import UsageError
-from wikiweft.linkgraph.reduced import check_alpha
+from wikiweft.linkgraph.reduced_matrix import check_alpha
 from wikiweft.linkgraph.sensitivity import check_delta
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Detail, Result
@@ -76,7 +76,7 @@ def sensitivity(
         snapshots=selection.snapshots,
         settings={**selection.settings, "alpha": alpha, "delta": delta}
         | {"link": list(link or ()), "two_way": two_way, "between": list(between or ())},
-        notes=notes,
+        notes=notes + selection.cautions,
         charts=study.charts(mean),
         details=details,
     )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from wikiweft.parallel import Workers
 from wikiweft.progress import progress
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.workflows.session import Session
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -34,7 +36,7 @@ def cached_solves(
         return found
     workers, threads = _share_cores(session.workers, [jobs[place][0] for place in wanted])
 
-    def tasks() -> Iterator[tuple[sparse.csr_array, dict[str, Any]]]:
+    def tasks() -> Iterator[tuple["csr_array", dict[str, Any]]]:
         return ((jobs[place][0].graph(), jobs[place][1]) for place in wanted)
 
     solved = workers.map(partial(_solve_one, solve, threads), tasks(), threads=True, ahead=1)
@@ -56,6 +58,6 @@ def _share_cores(workers: Workers, snapshots: Sequence[Snapshot]) -> tuple[Worke
 
 
 def _solve_one(
-    solve: Callable[..., Arrays], threads: int, task: tuple[sparse.csr_array, dict[str, Any]]
+    solve: Callable[..., Arrays], threads: int, task: tuple["csr_array", dict[str, Any]]
 ) -> Arrays:
     return solve(task[0], jobs=threads, **task[1])
