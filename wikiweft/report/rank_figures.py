@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from wikiweft.report.figures import MUTED, PALETTE, label, new_figure
 from wikiweft.report.files import printable
@@ -56,7 +57,13 @@ def draw_planes(planes: Sequence[Plane]) -> Figure:
             xscale="log", yscale="log", xlim=limits, ylim=limits, title=_heading(plane.heading)
         )
         axes.set(xlabel="K, rank by PageRank", ylabel="K*, rank by CheiRank")
-    figure.colorbar(cells, ax=panels, label="Articles in a cell", shrink=0.6 / down**0.5)
+        # The final tick labels are needed now, because the titles are placed by the layout.
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:,.0f}")
+            axis.set_minor_formatter(NullFormatter())
+    figure.colorbar(
+        cells, ax=panels, label="Articles in a cell", shrink=0.6 / down**0.5, format="{x:,.0f}"
+    ).minorticks_off()
     for axes, plane in zip(panels, planes, strict=True):
         place_labels(axes, [(title, np.array(ranks)) for title, *ranks in plane.marked])
     return figure

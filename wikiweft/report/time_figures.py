@@ -126,6 +126,7 @@ def draw_distances(rows: Sequence[Row], columns: Sequence[str], name: str) -> Fi
             )
             axes.vlines(places, low, high, colour, linewidth=1.2)
             axes.fill_between(places, floor, ceiling, color=colour, alpha=0.15, linewidth=0)
+            axes.vlines(places, floor, ceiling, colour, linewidth=4, alpha=0.15)
             axes.plot(places, control, "x", color=colour, markersize=4, alpha=0.7)
         timeline.draw(axes, own, columns[0])
         axes.set_ylabel(name)

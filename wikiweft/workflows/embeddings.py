@@ -25,6 +25,7 @@ _WORTH_A_WARNING_SECONDS = 10
 # Ctrl-C waits for a thread but kills a process, which in turn takes a second to start.
 _LONGEST_IN_A_THREAD_SECONDS = 2
 _USABLE_MEMORY = 0.8
+_PROCESS_BYTES = 200e6
 _ROWS_AT_ONCE = 4096
 
 _Task = tuple["csr_array", Settings, int, int]
@@ -74,11 +75,12 @@ def _trained(
     if workers.cluster is None:
         at_once = _fitting(at_once, size)
     expected = sum(seconds) / len(runs) * ceil(len(runs) / at_once)
+    memory = (at_once + 1) * (size + _PROCESS_BYTES)
     if expected > _WORTH_A_WARNING_SECONDS:
         notify(
             f"Training {len(runs):,} embedding{'s' * (len(runs) > 1)}, {at_once} at a time: "
-            f"expect about {_duration(expected)} and {(at_once + 1) * size / 1e9 + 0.4:.1f} GB of "
-            "memory. Each is kept as it finishes; fewer --seeds or --walks take less."
+            f"expect about {_duration(expected)} and {memory / 1e9:.1f} GB of memory. "
+            "Each is kept as it finishes; fewer --seeds or --walks take less."
         )
     jobs = 1 if workers.cluster else workers.jobs // at_once
 

@@ -40,6 +40,7 @@ _COLUMNS = {
 }
 _SHOWN = ["pagerank", "rank", "percentile", "cheirank", "cheirank_rank", "rank_2d"]
 _DRAWN_TOPICS = 30
+_MARKED_TOPICS = 20
 _GATHERED_AT_ONCE = 100_000
 
 
@@ -78,7 +79,7 @@ def rank(
             caption = "Each topic's Θ, and the rank in each snapshot that went into it."
             details = [Detail("theta", caption, lambda: contest.summary(limit))]
             charts = [Chart("theta", caption, lambda: contest.draw(limit))]
-    charts.append(_plane_chart(chosen, found, table[: _DRAWN_TOPICS * len(chosen)]))
+    charts.append(_plane_chart(chosen, found, table[: _MARKED_TOPICS * len(chosen)]))
     return Result(
         table,
         title=f"Ranks in {chosen[0].name}" if len(chosen) == 1 else "Ranks across snapshots",

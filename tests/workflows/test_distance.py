@@ -1,0 +1,130 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from tests.builders import add_snapshot
+from wikiweft import node2vec
+from wikiweft.linkgraph import node2vec as training
+from wikiweft.workflows import embeddings
+from wikiweft.workflows.distance import distance
+from wikiweft.workflows.session import Session
+
+QUICK = {"dimensions": 16, "walks": 5, "length": 40}
+QUICK_OPTIONS = [f"--{name}={value}" for name, value in QUICK.items()]
+GROUPS, GROUP_SIZE = 8, 30
+NODES = GROUPS * GROUP_SIZE
+
+
+def add_edition(session, edition, prefix, year, moved):
+    """Article 0 has ten links. ``moved`` of them leave its own group for that of article 30."""
+    graph = nx.planted_partition_graph(GROUPS, GROUP_SIZE, 0.3, 0.004, seed=len(prefix))
+    graph.remove_edges_from(list(graph.edges(0)))
+    graph.add_edges_from((0, each + GROUP_SIZE * (each <= moved)) for each in range(1, 11))
+    links = {f"{prefix} {a}": [f"{prefix} {b}" for b in graph[a] if b > a] for a in range(NODES)}
+    name, extras = f"w/{edition}/{year}", {"wikidata_ids": range(1, NODES + 1)}
+    return add_snapshot(session, name, links, edition=edition, date=f"{year}-01-01", extras=extras)
+
+
+@pytest.fixture
+def snapshot(session):
+    return add_edition(session, "en", "Page", 2001, 0)
+
+
+def test_topics_made_to_converge_do_and_their_controls_do_not(session):
+    for year, moved in [(2005, 0), (2010, 5), (2015, 10)]:
+        add_edition(session, "fr", "Sujet", year, moved)
+        add_edition(session, "ru", "Тема", year, 0)
+    result = distance(session, "Sujet 0", "Sujet 30", **QUICK)
+    french, russian = result[:3], result[3:]
+    assert french.column("trend") == [None, "closer", "closer"]
+    assert french[2]["high"] < french[1]["low"] < french[1]["high"] < french[0]["low"]
+    assert french[2]["standardized"] < -2
+    assert russian.column("trend") == [None, "unclear", "unclear"]
+    for rows in (french, russian):
+        assert max(rows.column("control_low")) < min(rows.column("control_high"))
+    assert result.image("standardized")
+
+
+def test_an_unmoved_pair_shows_no_trend_while_the_graph_changes_elsewhere(session):
+    for year, moved in [(2005, 0), (2015, 10)]:
+        add_edition(session, "fr", "Sujet", year, moved)
+    assert distance(session, "Sujet 100", "Sujet 101", **QUICK)[1]["trend"] == "unclear"
+
+
+def test_the_distance_is_centred_on_random_pairs(session, snapshot):
+    (row,) = distance(session, "Page 0", "Page 1", seeds=1, seed=4, **QUICK)
+    vectors = node2vec(snapshot.graph(), undirected=True, seed=4, **QUICK).astype(float)
+    lengths = np.linalg.norm(vectors[:, None] - vectors, axis=2)
+    every = lengths[np.triu_indices(NODES, 1)]
+    assert row["distance"] == pytest.approx(lengths[0, 1] - every.mean(), abs=0.1 * every.std())
+    assert row["standardized"] == pytest.approx(row["distance"] / every.std(), rel=0.15)
+    assert (row["low"], row["high"]) == (None, None)
+
+
+@pytest.mark.parametrize("longest_in_a_thread", [0, 100])
+def test_jobs_do_not_change_the_rows(session, snapshot, tmp_path, monkeypatch, longest_in_a_thread):
+    monkeypatch.setattr(embeddings, "_LONGEST_IN_A_THREAD_SECONDS", longest_in_a_thread)
+    with Session(tmp_path / "other.db", jobs=2) as other:
+        add_edition(other, "en", "Page", 2001, 0)
+        rows = [distance(each, "Page 0", "Page 9", seeds=3, **QUICK) for each in (session, other)]
+    assert rows[0] == rows[1]
+
+
+def test_embeddings_are_cached_by_their_settings(session, snapshot, monkeypatch):
+    first = distance(session, "Page 0", "Page 9", seeds=2, **QUICK)
+    assert first != distance(session, "Page 0", "Page 9", seeds=2, directed=True, **QUICK)
+    assert first != distance(session, "Page 0", "Page 9", seeds=2, q=2, **QUICK)
+    monkeypatch.delattr(training, "embed")
+    assert first[0] == distance(session, "Page 0", ["Page 5", "Page 9"], seeds=2, p=1.0, **QUICK)[1]
+
+
+def test_the_nearest_articles_are_of_the_same_group(cli, snapshot):
+    rows = cli.rows("distance", "Page 70", "--nearest", 8, "--plot", "near.svg", *QUICK_OPTIONS)
+    assert [int(row["target"].split()[1]) // GROUP_SIZE for row in rows] == [2] * 8
+    assert rows == sorted(rows, key=lambda row: row["distance"])
+    (pair,) = cli.rows("distance", "Page 70", rows[0]["target"], *QUICK_OPTIONS)
+    assert pair["distance"] == pytest.approx(rows[0]["distance"], rel=1e-5)
+
+
+def test_exports_hold_the_first_seeds_vectors(cli, snapshot, tmp_path):
+    vectors = node2vec(snapshot.graph(), undirected=True, **QUICK)
+    cli.rows("distance", "--export", "v.txt", *QUICK_OPTIONS)
+    header, *lines = (tmp_path / "v.txt").read_text().splitlines()
+    assert (header, lines[3].split()[0]) == (f"{NODES} 16", "Page_3")
+    assert np.array_equal(np.array([line.split()[1:] for line in lines], np.float32), vectors)
+    cli.rows("distance", "Page 0", "Page 1", "--seeds", 1, "--export", "v.bin", *QUICK_OPTIONS)
+    start = b"%d 16\nPage_0 %b\nPage_1 " % (NODES, vectors[0].astype("<f4").tobytes())
+    assert (tmp_path / "v.bin").read_bytes().startswith(start)
+
+
+def test_absent_and_unlinked_topics_are_gaps(session, cli):
+    add_snapshot(session, "1", {"A": ["B"], "C": []})
+    add_snapshot(session, "2", {"A": [], "B": []})
+    rows = cli.rows("distance", "A", "B", "C", "--report", "report.html", *QUICK_OPTIONS)
+    assert [row["distance"] for row in rows] == [pytest.approx(0), None, None, None]
+    assert rows[0]["standardized"] is rows[0]["control"] is None
+    assert "'C' has no links in 1" in cli("distance", "A", "C").err
+
+
+def test_a_long_run_is_announced_and_one_too_large_refused(cli, snapshot, monkeypatch):
+    monkeypatch.setattr(embeddings, "_WORTH_A_WARNING_SECONDS", 0)
+    assert "GB of memory" in cli("distance", "Page 0", "Page 1", "--seeds", 1, *QUICK_OPTIONS).err
+    monkeypatch.setattr(embeddings, "_physical_memory", lambda: 1000)
+    assert "lower --dimensions" in cli.error("distance", "Page 0", "Page 1")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["Page 0"], "either other titles or --nearest"),
+        (["Page 0", "Page 1", "--nearest", 3], "either other titles or --nearest"),
+        (["Page 0", "page_0"], "only article named"),
+        (["Page 0", "Page 1", "--p", 0], "p cannot be"),
+        (["Page 0", "Page 1", "--seeds", 0], "seeds cannot be"),
+        (["Page 0", "--nearest", 0], "nearest cannot be"),
+        (["--export", "v.txt"], "name it with --snapshots"),
+    ],
+)
+def test_wrong_calls_are_refused(session, cli, snapshot, arguments, words):
+    add_edition(session, "en", "Page", 2002, 0)
+    assert words in cli.error("distance", *arguments, status=2)
