@@ -153,6 +153,13 @@ class Snapshot:
             if self._database.query("SELECT 1 FROM snapshots WHERE id = ?", (self.id,)):
                 save_bundle(self._database, self.id, _bundle(kind, settings), arrays)
 
+    def tag(self, label: str) -> None:
+        """Mark this snapshot. Unlike a cached result, a tag holds across versions."""
+        save_bundle(self._database, self.id, f"tag {label}", {"tag": np.empty(0)})
+
+    def has_tag(self, label: str) -> bool:
+        return bool(load_bundle(self._database, self.id, f"tag {label}"))
+
 
 def _bundle(kind: str, settings: Mapping[str, Any]) -> str:
     return json.dumps([kind, VERSION, settings], sort_keys=True)

@@ -14,7 +14,7 @@ from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Network, Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
-from wikiweft.workflows.key_concepts import key_concepts, text_settings
+from wikiweft.workflows.key_concepts import check_text_options, key_concepts, text_settings
 from wikiweft.workflows.session import Session
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def concepts(
     check_choice("method", method, METHODS)
     measure = one_measure(measure)
     check_range("threshold", threshold, 1)
+    check_range("top", top, 1)
+    check_text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot)
     settings = text_settings(language or stored.language, lemmatizer, stop_words)
     described: dict[str, Any] = {

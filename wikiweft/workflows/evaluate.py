@@ -12,7 +12,7 @@ from wikiweft.report.result import Result
 from wikiweft.table import Table
 from wikiweft.workflows.evaluation_report import EvaluationReport
 from wikiweft.workflows.experiment import Experiment
-from wikiweft.workflows.key_concepts import text_settings
+from wikiweft.workflows.key_concepts import check_text_options, text_settings
 from wikiweft.workflows.session import Session
 
 _SHOWN = ("nodes", "edges", "jaccard", "recall", "precision", "chance_recall")
@@ -48,6 +48,7 @@ def evaluate(
 ) -> Result:
     """Score a concept network for each measure, threshold and ``top``, with 95% intervals."""
     choices = _checked(measure, threshold, top, method)
+    check_text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot)
     stored.require_text()
     if not stored.link_count:
@@ -70,7 +71,7 @@ def evaluate(
         title=f"Concept networks against the hyperlinks of {stored.name}",
         snapshots=[stored],
         settings={
-            **stored.info.details,
+            **{key: value for key, value in stored.info.details.items() if key != "digest"},
             **vars(choices),
             "language": settings.language,
             "lemmatizer": settings.lemmatizer,
@@ -111,8 +112,7 @@ def study(
     # A mistake in these should not come to light only after the crawl.
     _checked(measure, threshold, top, method)
     check_range("depth", depth, 1)
-    if stop_words:
-        text_settings("en", stop_words=stop_words)
+    check_text_options(language, lemmatizer, stop_words)
     if wiki and "," in wiki and "/" not in wiki:
         raise UsageError("A study takes one --wiki; `crawl` several, then `evaluate` each.")
     crawled = crawl(

@@ -31,6 +31,15 @@ def text_settings(
     return settings
 
 
+def check_text_options(language: str | None, lemmatizer: str, stop_words: FilePath | None) -> None:
+    """Find what mistakes can be found before the snapshot's language is known."""
+    settings = TextSettings(language or "en", lemmatizer)
+    if language or settings.lemmatizer != "spacy":  # Whose model depends on the language.
+        settings.check_installed()
+    if stop_words:
+        read_stop_words(stop_words)
+
+
 def key_concepts(
     session: Session,
     snapshot: Snapshot,

@@ -23,7 +23,7 @@ from wikiweft.wiki.article import Article, Paragraph
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
 from wikiweft.workflows.batches import Batch, batched, batches, map_texts
-from wikiweft.workflows.key_concepts import key_concepts, text_settings
+from wikiweft.workflows.key_concepts import check_text_options, key_concepts, text_settings
 from wikiweft.workflows.session import Session
 
 Outcome = TypeVar("Outcome")
@@ -50,6 +50,7 @@ def keywords(
         raise UsageError("Give text files, - for standard input, or --snapshot [--article TITLE].")
     measure = one_measure(measure)
     check_range("top", top, 1)
+    check_text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot) if snapshot else None
     settings = text_settings(
         language or (stored.language if stored else "en"), lemmatizer, stop_words

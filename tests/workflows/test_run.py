@@ -1,0 +1,136 @@
+import csv
+import hashlib
+import json
+from pathlib import Path
+
+import lxml.html
+import pytest
+
+from tests.builders import add_snapshot
+
+STUDY = """
+title = "Three planets"
+
+[lists]
+inner = ["Mars", "venus"]
+
+[[source]]
+command = "import"
+name = "planets"
+paths = ["links.csv"]
+date = 2020-03-01
+
+[[source]]
+command = "sample"
+name = "demo"
+
+[[analysis]]
+command = "rank"
+snapshots = "planets"
+articles = "@inner"
+
+[[analysis]]
+command = "keywords"
+name = "words"
+snapshot = "demo/fr/2009-01-01"
+top = 2
+"""
+LINKS = "source,target\nMars,Venus\nVenus,Earth\nEarth,Venus\n"
+RESULTS = Path("paper/study-results")
+
+
+@pytest.fixture
+def paper(cli, tmp_path):
+    """A study in a folder other than the current one."""
+    folder = tmp_path / "paper"
+    folder.mkdir()
+    (folder / "study.toml").write_text(STUDY)
+    (folder / "links.csv").write_text(LINKS)
+    return folder
+
+
+def steps_run(cli):
+    return [row["step"] for row in cli.rows("run", "paper/study.toml") if row["status"] == "ran"]
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_study_writes_tables_a_report_and_a_record(cli, paper):
+    assert steps_run(cli) == ["planets", "demo", "rank", "words"]
+    with (RESULTS / "rank.csv").open(encoding="utf-8") as file:
+        assert [row["title"] for row in csv.DictReader(file)] == ["Venus", "Mars"]
+    page = lxml.html.parse(RESULTS / "report.html")
+    assert (page.findtext(".//h1"), len(page.xpath("//section"))) == ("Three planets", 2)
+    text = (RESULTS / "record.json").read_text(encoding="utf-8")
+    record = json.loads(text)
+    checksum = hashlib.sha256((paper / "links.csv").read_bytes()).hexdigest()
+    assert record["inputs"]["links.csv"]["sha256"] == checksum
+    assert record["analyses"]["rank"]["settings"]["alpha"] == 0.85
+    assert record["snapshots"][0]["date"] == "2020-03-01"
+    assert "CC BY-SA" in record["attribution"]
+    assert str(paper) not in text
+
+
+def test_a_rerun_does_only_what_changed(cli, paper):
+    steps_run(cli)
+    report = (RESULTS / "report.html").read_bytes()
+    (paper / "links.csv").touch()
+    assert steps_run(cli) == []
+    assert (RESULTS / "report.html").read_bytes() == report
+    edit(paper / "study.toml", "top = 2", "top = 3")
+    assert steps_run(cli) == ["words"]
+    edit(paper / "links.csv", "Earth,Venus", "Earth,Mars")
+    assert steps_run(cli) == ["planets", "rank"]
+    (RESULTS / "rank.csv").unlink()
+    assert steps_run(cli) == ["rank"]
+    (paper / "links.csv").unlink()
+    assert steps_run(cli) == []
+
+
+def test_a_dropped_analysis_takes_only_its_own_files(cli, paper):
+    steps_run(cli)
+    (RESULTS / "notes.txt").write_text("Mine.")
+    edit(paper / "study.toml", 'name = "words"', 'name = "terms"')
+    assert steps_run(cli) == ["terms"]
+    assert not (RESULTS / "words.csv").exists()
+    assert (RESULTS / "notes.txt").exists()
+
+
+def test_a_study_overwrites_nothing_that_it_did_not_make(cli, paper, session):
+    add_snapshot(session, "planets", {"Pluto": []})
+    assert "already exists" in cli.error("run", "paper/study.toml")
+    assert list(session.store.snapshot("planets").titles) == ["Pluto"]
+    assert "no study wrote" in cli.error("run", "paper/study.toml", "--folder", "paper")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("top = 2", "tpo = 2", "cannot be 'tpo'; choose from files, snapshot, article, measure"),
+        ("top = 2", 'top = "two"', "analysis 2: top cannot be 'two'"),
+        ("top = 2", "top = 0", "top cannot be 0; use 1 or more"),
+        ("top = 2", 'measure = "fame"', "choose from degree"),
+        ("top = 2", 'lemmatizer = "best"', "choose from simplemma"),
+        ("top = 2", 'stop-words = "absent.txt"', "no file 'absent.txt'"),
+        ("top = 2", "top = ", "line 26"),
+        ('"@inner"', '"@outer"', "choose from @inner"),
+        ('"@inner"', '"@inner"\nalpha = 2', "alpha cannot be 2"),
+        ('command = "rank"', 'command = "rnak"', "choose from keywords"),
+        ('snapshots = "planets"', 'snapshots = "plants"', "the names are planets, demo"),
+        ('snapshots = "planets"', "", "rank needs snapshots"),
+        ('name = "words"', 'name = "../words"', "use letters, digits"),
+        ('name = "words"', 'name = "rank"', "two [[analysis]] parts are named 'rank'"),
+        ('name = "demo"', "", "source 2: give it a name"),
+        ('["links.csv"]', '["absent.csv"]', "absent.csv"),
+        ("title =", "tilte =", "choose from title, lists, source, analysis"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(cli, paper, old, new, message):
+    edit(paper / "study.toml", old, new)
+    outcome = cli("run", "paper/study.toml")
+    assert outcome.status
+    assert message in outcome.err
+    assert not Path("wikiweft.db").exists()
