@@ -18,6 +18,8 @@ from wikiweft.parallel import Workers
 TOLERANCE = 1e-10
 _STEPS_PER_EXTRAPOLATION = 8
 _LINKS_PER_THREAD = 500_000
+# Blocks summed together fetch the shares from memory once between them.
+_BLOCKS_IN_CACHE = 12
 
 
 def pagerank(
@@ -167,25 +169,27 @@ def _step(
     change: np.ndarray,
     next_shares: np.ndarray,
 ) -> None:
-    for block in blocks:
-        first, end = np.uint64(block * side), np.uint64(min((block + 1) * side, len(scores)))
-        for node in range(first, end):
-            next_shares[node] = jumping * landing[node]
-        collect(packed, starts, side, block, reverse, shares, next_shares[first:end])
-        total = 0.0
-        for node in range(first, end):
-            arrived = next_shares[node]
-            change[node] = arrived - scores[node]
-            total += abs(change[node])
-            scores[node] = arrived
-            next_shares[node] = arrived * per_link[node]
-        moved[block] = total
+    for first in range(0, len(blocks), _BLOCKS_IN_CACHE):
+        group = blocks[first : first + _BLOCKS_IN_CACHE]
+        for block in group:
+            for node in range(*_span(block, side, len(scores))):
+                next_shares[node] = jumping * landing[node]
+        collect(packed, starts, side, group, reverse, shares, next_shares)
+        for block in group:
+            total = 0.0
+            for node in range(*_span(block, side, len(scores))):
+                arrived = next_shares[node]
+                change[node] = arrived - scores[node]
+                total += abs(change[node])
+                scores[node] = arrived
+                next_shares[node] = arrived * per_link[node]
+            moved[block] = total
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _products(blocks: np.ndarray, side: int, grams: np.ndarray, changes: np.ndarray) -> None:
     for block in blocks:
-        first, end = np.uint64(block * side), np.uint64(min((block + 1) * side, changes.shape[1]))
+        first, end = _span(block, side, changes.shape[1])
         for row in range(len(changes)):
             for column in range(row + 1):
                 total = 0.0
@@ -207,7 +211,7 @@ def _mix(
     """The size of the mixed change, and the way back from the last iterate to the mixed one."""
     for block in blocks:
         total = 0.0
-        for node in range(block * side, min((block + 1) * side, len(retreat))):
+        for node in range(*_span(block, side, len(retreat))):
             change = back = 0.0
             for turn in range(_STEPS_PER_EXTRAPOLATION):
                 change += mix[turn] * changes[turn, node]
@@ -215,3 +219,8 @@ def _mix(
             total += abs(change)
             retreat[node] = back
         moved[block] = total
+
+
+@njit(cache=True, nogil=True)
+def _span(block: int, side: int, nodes: int) -> tuple[np.uint64, np.uint64]:
+    return np.uint64(block * side), np.uint64(min((block + 1) * side, nodes))

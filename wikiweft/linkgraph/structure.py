@@ -4,12 +4,15 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from wikiweft.linkgraph.lanes import LANES, prefetch
 from wikiweft.linkgraph.tiles import unsigned_rows
 from wikiweft.parallel import Workers
 
 # Each counting thread keeps a total for every node.
 _MOST_COUNTING_THREADS = 16
 _LINKS_PER_THREAD = 50_000
+_RUN = 256
+_LINKS_AHEAD = 6
 
 
 def in_degrees(links: sparse.csr_array) -> np.ndarray:
@@ -119,18 +122,25 @@ def _count_triangles(
     marked: np.ndarray,
     triangles: np.ndarray,
 ) -> None:
-    one = np.uint64(1)
-    for node in range(first, len(marked), stride):
-        for link in range(starts[node], starts[node + 1]):
-            marked[seniors[link]] = 1
-        for link in range(starts[node], starts[node + 1]):
-            middle = seniors[link]
-            closed = 0
-            for onward in range(starts[middle], starts[middle + one]):
-                if marked[seniors[onward]]:
-                    triangles[seniors[onward]] += 1
-                    closed += 1
-            triangles[middle] += closed
-            triangles[node] += closed
-        for link in range(starts[node], starts[node + 1]):
-            marked[seniors[link]] = 0
+    """Count from every ``stride``-th run of nodes. Rows are fetched ahead, being far apart."""
+    one, ahead, last = np.uint64(1), np.uint64(_LINKS_AHEAD), starts[len(marked)] - np.uint64(1)
+    halves = starts.view(np.uint32)
+    for run in range(first * _RUN, len(marked), stride * _RUN):
+        for node in range(run, min(run + _RUN, len(marked))):
+            for link in range(starts[node], starts[node + 1]):
+                marked[seniors[link]] = 1
+            for link in range(starts[node], starts[node + 1]):
+                prefetch(halves, seniors[min(link + ahead + ahead, last)] // 8)
+                line = starts[seniors[min(link + ahead, last)]] // np.uint64(LANES)
+                prefetch(seniors, line)
+                prefetch(seniors, line + one)
+                prefetch(seniors, line + one + one)
+                middle, closed = seniors[link], 0
+                for onward in range(starts[middle], starts[middle + one]):
+                    if marked[seniors[onward]]:
+                        triangles[seniors[onward]] += 1
+                        closed += 1
+                triangles[middle] += closed
+                triangles[node] += closed
+            for link in range(starts[node], starts[node + 1]):
+                marked[seniors[link]] = 0

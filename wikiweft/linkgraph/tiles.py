@@ -85,23 +85,25 @@ def collect(
     packed: np.ndarray,
     starts: np.ndarray,
     side: int,
-    block: int,
+    blocks: np.ndarray,
     reverse: bool,
     values: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Add, for each node of a block, the ``values`` of the nodes that link to it.
+    """Add, for each node of some blocks, the ``values`` of the nodes that link to it.
 
     With ``reverse``, of the nodes that it links to. The first arguments are ``Tiles``' fields.
     """
     shift, mask = np.uint32(_HALF_BITS), np.uint32(_HALF_MASK)
     for other in range(len(starts)):
         given = values[other * side :]
-        if reverse:
-            for link in range(starts[block, other], starts[block, other + 1]):
-                ends = packed[link]
-                sums[ends >> shift] += given[ends & mask]
-        else:
-            for link in range(starts[other, block], starts[other, block + 1]):
-                ends = packed[link]
-                sums[ends & mask] += given[ends >> shift]
+        for block in blocks:
+            taken = sums[block * side :]
+            if reverse:
+                for link in range(starts[block, other], starts[block, other + 1]):
+                    ends = packed[link]
+                    taken[ends >> shift] += given[ends & mask]
+            else:
+                for link in range(starts[other, block], starts[other, block + 1]):
+                    ends = packed[link]
+                    taken[ends & mask] += given[ends >> shift]
