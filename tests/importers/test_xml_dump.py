@@ -151,6 +151,13 @@ def test_a_date_before_the_first_article_is_passed_over(load, caplog):
     assert "No article existed yet on 2001-01-01" in caplog.text
 
 
+def test_a_history_of_one_revision_a_file_is_still_a_history(load):
+    revisions = revision(2, "2005-01-01", "New.", parent=1), revision(1, "2004-01-01", "Old.")
+    files = (xml(page(1, "A", each)) for each in revisions)
+    snapshots = load(*files, at=("2004-06-01", "2005-06-01"))
+    assert [snapshot.article(0).text for snapshot in snapshots] == ["Old.", "New."]
+
+
 def test_a_page_whose_text_is_all_deleted_stays_an_article(load):
     [snapshot] = load(xml(page(1, "A", "[[B]]"), page(2, "B", revision(5, "2020-01-01", None))))
     assert links_of(snapshot) == {"A": ["B"], "B": []}

@@ -1,7 +1,7 @@
 """A worker's share of an XML dump: the revision that stood at each date, and what it links to."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple, cast
 
@@ -49,8 +49,14 @@ class Tally:
     stubs: int = 0  # Revisions that give their text's length, but not the text.
     with_history: int = 0  # Pages that have several revisions here.
     without_history: int = 0  # Pages with one revision here, which is not their first.
+    # A timestamp of each piece's first and last page, whose history may go on in another piece.
+    at_edges: dict[str | None, str | None] = field(default_factory=dict)
 
     def add(self, other: "Tally") -> None:
+        for title, time in other.at_edges.items():
+            self.with_history += self.at_edges.setdefault(title, time) != time
+        if self.with_history:
+            self.at_edges.clear()
         self.last_time = max(self.last_time, other.last_time)
         self.with_text += other.with_text
         self.stubs += other.stubs
@@ -87,7 +93,10 @@ class Reader:
         """The version of each page in the main namespace, for each moment."""
         versions: list[list[Version]] = [[] for _ in self.moments]
         tally, titles = Tally(), _Titles(self.site)
-        for page in piece.parse().iterchildren("page"):
+        pages = piece.parse().findall("page[revision]")
+        for page in pages[:1] + pages[-1:]:
+            tally.at_edges[page.findtext("title")] = page.findtext("revision/timestamp")
+        for page in pages:
             try:
                 self._read_page(page, versions, tally, titles)
             except (KeyError, TypeError, ValueError, OverflowError):
@@ -100,8 +109,6 @@ class Reader:
     ) -> None:
         fields = _children(page)
         revisions = sorted(map(_revision, page.iterchildren("revision")), key=_order)
-        if not revisions:
-            return
         tally.last_time = max(tally.last_time, revisions[-1].time)
         if len(revisions) > 1:
             tally.with_history += 1
