@@ -64,7 +64,7 @@ def ask(url, policy=None):
 def test_a_third_of_requests_fail_and_the_snapshot_is_the_same(session, wiki, monkeypatch):
     options = {"seeds": ["Mars", "Hub"], "links": 12}
     [expected] = crawl(session, wiki=wiki.url, **options).snapshots
-    policy = limits.Policy(pause=0.05, first_retry=0.01, silence=SILENCE)
+    policy = quick_policy(pages=limits.Allowance(8, 8), api=limits.Allowance(4, 1), silence=SILENCE)
     monkeypatch.setattr(limits, "ELSEWHERE", policy)
     numbers, faults, used = itertools.count(), itertools.cycle(FAULTS), []
 
@@ -82,9 +82,9 @@ def test_a_third_of_requests_fail_and_the_snapshot_is_the_same(session, wiki, mo
     assert (texts(snapshot), list(snapshot.aliases)) == (texts(expected), list(expected.aliases))
     pages = [visit for visit in proxy.visits if visit.is_page]
     queries = [visit for visit in proxy.visits if not visit.is_page]
-    assert busiest_second(pages) < 20
-    assert busiest_second(queries) <= 5
-    assert max(visit.at_once for visit in pages) < 10
+    # A busy test server may take in a request late, next to the following ones.
+    assert busiest_second(pages) <= 8 + 2
+    assert busiest_second(queries) <= 4 + 1
 
 
 def test_page_views_overlap_within_the_limit(session, wiki, monkeypatch):
@@ -113,7 +113,9 @@ def test_all_of_wikimedia_shares_one_limiter_within_the_published_limits():
     wikis = ("en", "fr", "https://en.wiktionary.org", "https://wikipedia.org.example.org")
     english, french, dictionary, other = (limits.limiter_for(Address.of(each)) for each in wikis)
     assert english is french is dictionary is not other
-    assert english.policy.api.per_second * 60 < 200
+    pages, api = english.policy.pages, english.policy.api
+    assert (pages.per_second < 20, pages.at_once < 10) == (True, True)
+    assert (api.per_second * 60 < 200, api.at_once) == (True, 1)
 
 
 def test_a_slow_api_answer_earns_a_pause():

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wikiweft.errors import WikiweftError
 from wikiweft.wiki.html import parse_page
 from wikiweft.wiki.site import Site
 
@@ -87,6 +88,14 @@ def test_text_cannot_pass_for_the_pages_own_facts():
 @pytest.mark.parametrize("html", [b"", b" ", b"<!-- -->", b"<html><p>A blog</p></html>", b"\xff\0"])
 def test_what_mediawiki_did_not_write_is_no_page(html):
     assert parse_page(html) is None
+
+
+def test_deep_tables_are_passed_over_and_absurd_nesting_is_refused():
+    cladogram = "<table><tr><td>" * 200 + "</td></tr></table>" * 200
+    assert article(f"{cladogram}<p>After.</p>").text == "After."
+    for body in ("<div>" * 1500, "<p>" + "<b>" * 1500, "<table><tr><td>" * 5000):
+        with pytest.raises(WikiweftError, match="nests its tags"):
+            article(body + "<p>Lost.</p>")
 
 
 PIECES = ["<p>", "</p>", '<a href="/wiki/A">', "</a>", "<b>", "<h2>", "<sup>", "<div>", "<br>"]

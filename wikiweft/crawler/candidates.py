@@ -8,6 +8,8 @@ from typing import Any
 from wikiweft.concept.names import unqualified
 from wikiweft.crawler.client import Client
 from wikiweft.crawler.live import LiveWiki
+from wikiweft.errors import WikiweftError
+from wikiweft.progress import notify
 from wikiweft.wiki.article import Article
 
 # Each is a page view. Together they stay well under the 300 or so of a default crawl.
@@ -15,7 +17,7 @@ RELATED_PAGES = 45
 NAMED_PAGES = 75
 MENTIONING_PAGES = 75
 
-_HITS = 50
+_HITS = 150
 
 
 def redirects_on_page(client: Client, title: str) -> dict[str, str]:
@@ -40,10 +42,8 @@ def candidates(
         client, "backlinks", bltitle=article.title, blnamespace=0, blfilterredir="nonredirects",
         bllimit="max",
     )  # fmt: skip
-    mentioning = _search(client, f'"{name}"', 2 * MENTIONING_PAGES)
-    # Only CirrusSearch, which Wikimedia runs, knows the first. Elsewhere it finds nothing.
-    queries = [f"morelike:{article.title}", *concepts]
-    hits = [_search(client, query, _HITS) for query in queries]
+    # Only CirrusSearch, which Wikimedia runs, knows "morelike". Elsewhere it finds nothing.
+    mentioning, *hits = _searches(client, [f'"{name}"', f"morelike:{article.title}", *concepts])
     linked = [link.target for link in article.links]
     in_turn = chain.from_iterable(zip_longest(hits[0], backlinks, linked, *hits))
     related = _articles(wiki, filter(None, in_turn), RELATED_PAGES, article.title)
@@ -81,10 +81,13 @@ def _articles(wiki: LiveWiki, titles: Iterable[str], most: int, own: str) -> lis
     return [title for title in reached if title != own]
 
 
-def _search(client: Client, query: str, limit: int) -> list[str]:
-    return _listed(
-        client, "search", srsearch=query, srnamespace=0, srwhat="text", srlimit=limit, srprop=""
-    )
+def _searches(client: Client, queries: Sequence[str]) -> list[list[str]]:
+    options = {"srnamespace": 0, "srwhat": "text", "srlimit": _HITS, "srprop": ""}
+    try:
+        return [_listed(client, "search", srsearch=query, **options) for query in queries]
+    except WikiweftError as error:
+        notify(f"Candidates come from links alone, because the search failed: {error}")
+        return [[] for _ in queries]
 
 
 def _listed(client: Client, name: str, **parameters: Any) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from wikiweft.errors import WikiweftError
 from wikiweft.wiki.article import Article, Link, Paragraph
 from wikiweft.wiki.html_links import LinkReader, guess_site
 from wikiweft.wiki.html_origin import Element, Origin, read_origin
@@ -64,8 +65,11 @@ def parse_page(
     >>> article.text, article.links[0].target, article.other_links
     ('A planet.', 'Planet', ('Phobos',))
     """
-    parser = etree.HTMLParser(encoding="utf-8")
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     document: Element = etree.fromstring(html, parser) if html.strip() else None
+    # The parser would go on without the rest of the page.
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise _too_deep(title)
     content = None if document is None else _content(document)
     if content is None:
         return None
@@ -73,7 +77,10 @@ def parse_page(
     site = site or guess_site(document, origin)
     reader = LinkReader(origin, site, article_path)
     body = _Body(reader)
-    body.read_blocks(content)
+    try:
+        body.read_blocks(content)
+    except RecursionError:
+        raise _too_deep(title) from None
     others = (reader.target(anchor) for anchor in content.iter("a") if anchor not in body.anchors)
     article = Article(
         origin.title or title,
@@ -86,6 +93,10 @@ def parse_page(
         bool(_DISAMBIGUATION_HINT.search(html) and document.xpath(_DISAMBIGUATION)),
     )
     return Page(article, origin, site)
+
+
+def _too_deep(title: str) -> WikiweftError:
+    return WikiweftError(f"The page {title!r} nests its tags a thousand deep; leave it out.")
 
 
 def _content(document: Element) -> Element | None:

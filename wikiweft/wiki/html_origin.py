@@ -17,7 +17,7 @@ _SCRIPT_VARIABLE = re.compile(
     r"""|PageContentLanguage|IsRedirect|Action)["']?\s*:\s*("(?:[^"\\]|\\.)*+"|-?\d{1,18}|true|!0)"""
 )
 _PARSER_CACHE = re.compile(
-    r"parser cache with key (?P<wiki>\w+)\S*?:(?P<page>\d{1,18})\b\S* "
+    r"parser cache with key (?P<wiki>\w{1,64}+)\S{0,64}?:(?P<page>\d{1,18})\b\S{0,300}+ "
     r"and timestamp (?P<day>\d{8})\d* and revision id (?P<revision>\d{1,18})"
 )
 _HOST = re.compile(r"(?:https?:)?//([^/?#@]+)(?:/|$)", re.IGNORECASE)
