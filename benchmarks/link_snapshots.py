@@ -1,20 +1,33 @@
 """The snapshots on which link prediction is tuned, scored and timed."""
 
+import re
 import subprocess
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from benchmarks.harness import WIKIWEFT, data_folder, scratch_folder, unpacked
+from wikiweft.concept.names import unqualified
 from wikiweft.store.content import Links, SnapshotContent
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.title_list import TitleList
+from wikiweft.textnet.analyser import Memo
+from wikiweft.textnet.languages import stop_list
+from wikiweft.wiki.article import Article
+from wikiweft.wiki.document import Document
 from wikiweft.workflows.session import Session
 
 TUNING, HELD_OUT = "tuning-half", "other-half"
 REAL = ("wikispeedia", TUNING, HELD_OUT, "pages-2024", "latgalian")
+
+_HUBS = 20
+_PREFIXES = ("", "ba", "de", "fi", "go", "ku", "la", "me", "ni", "po")
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 def real_workspace() -> Session:
@@ -65,3 +78,60 @@ def add_part(session: Session, whole: Snapshot, name: str, articles: np.ndarray)
     )
     texts = [(title, text) for title, text in whole.documents(titles) if text]
     return session.store.add(name, content, texts, replace=True)
+
+
+def tenfold_workspace() -> Path:
+    """A workspace whose snapshot "tenfold" is ten copies of Wikispeedia, made on the first call.
+
+    Each copy respells a word of every title, in the text too, so it names its own articles. The
+    most linked articles are not copied, so their mentions and links grow tenfold, as hubs' do.
+    """
+    path = scratch_folder() / "link-prediction-tenfold.db"
+    with real_workspace() as real, Session(path) as session:
+        if session.store.names():
+            return path
+        whole = real.store.snapshot("wikispeedia")
+        graph, titles = whole.graph(), whole.titles[:]
+        hubs = np.argsort(-graph.sum(axis=0), kind="stable")[:_HUBS]
+        kept = {word.lower() for hub in hubs for word in _WORD.findall(titles[hub])}
+        kept |= stop_list("en")
+        own_words = [
+            [word for word in _WORD.findall(unqualified(title).lower()) if word not in kept]
+            for title in titles
+        ]
+        respelled = {max(words, key=len) for words in own_words if words}
+        spellers = [_speller(prefix, respelled) for prefix in _PREFIXES]
+        copies = [[spell(title) for title in titles] for spell in spellers]
+        origin = {}
+        for copy, names in enumerate(copies):
+            for article, name in enumerate(names):
+                origin.setdefault(name, (copy, article))
+        number = {name: position for position, name in enumerate(origin)}
+        rows = (
+            [number[copies[copy][target]] for target in whole.targets(article).tolist()]
+            for copy, article in origin.values()
+        )
+        info = replace(whole.info, counts={})
+        content = SnapshotContent(info, TitleList.of(origin), Links.from_rows(rows))
+
+        def documents():
+            for name, (copy, article) in origin.items():
+                paragraphs = whole.article(article).paragraphs
+                changed = tuple(
+                    each._replace(text=spellers[copy](each.text)) for each in paragraphs
+                )
+                yield name, Document.from_article(Article(name, changed))
+
+        session.store.add("tenfold", content, documents())
+    return path
+
+
+def _speller(prefix: str, words: set[str]) -> Callable[[str], str]:
+    def respell(found: re.Match[str]) -> str:
+        word = found[0]
+        if not prefix or words.isdisjoint([word.lower(), word.lower().removesuffix("s")]):
+            return word
+        return prefix.title() + word.lower() if word[0].isupper() else prefix + word
+
+    chunks = Memo(partial(_WORD.sub, respell))
+    return lambda text: " ".join(map(chunks.__getitem__, text.split(" ")))

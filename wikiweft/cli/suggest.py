@@ -8,7 +8,7 @@ from typer import Argument, Option
 from wikiweft.cli.command import command
 from wikiweft.cli.crawl import Contact, Offline, Refresh
 from wikiweft.cli.snapshots import ArticleTitle
-from wikiweft.cli.text_options import Language, Lemmatizer
+from wikiweft.cli.text_options import Language, Lemmatizer, StopWords
 from wikiweft.progress import notify
 from wikiweft.report.result import Result
 
@@ -51,6 +51,7 @@ def suggest(
     seed: Annotated[int, Option(metavar="N", help="Decides which links --validate hides.")] = 0,
     language: Language = None,
     lemmatizer: Lemmatizer = "simplemma",
+    stop_words: StopWords = None,
     wiki: Annotated[
         str | None,
         Option(metavar="CODE|URL", help="Fetch --article and its candidates from this wiki."),
@@ -81,6 +82,7 @@ def suggest(
         seed=seed,
         language=language,
         lemmatizer=lemmatizer,
+        stop_words=stop_words,
         wiki=wiki,
         offline=offline,
         refresh=refresh,

@@ -37,7 +37,8 @@ def anchor_at(article: Article, start: int, end: int, language: str) -> Anchor:
     last = min((low + each.end for each in sentences if low + each.end >= end), default=high)
     before = "…" * (first == low > 0) + text[first:start]
     after = text[end:last] + "…" * (last == high < len(text))
-    return Anchor(*(_SPACES.sub(" ", part) for part in (before, text[start:end], after)), section)
+    before, anchor, after = (_SPACES.sub(" ", part) for part in (before, text[start:end], after))
+    return Anchor(before, anchor, after, section)
 
 
 def wikilink(target: str, anchor: str, site: Site, language: str) -> str:

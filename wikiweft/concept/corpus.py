@@ -35,12 +35,12 @@ def gather(
     readings: Iterable[Reading],
     size: int,
     names: Names,
-    numbers: Mapping[str, int] | None = None,
+    numbers: Mapping[str, int],
     hidden: sparse.csr_array | None = None,
 ) -> Corpus:
     """Join the readings of ``size`` articles, which must come in the articles' order.
 
-    ``numbers`` gives the article of each title and alias, where links were read.
+    ``numbers`` gives the article of each title and alias.
     Links in ``hidden`` are dropped from their pages before anything looks at them.
     """
     nothing = np.empty(0, np.int32)
@@ -53,7 +53,7 @@ def gather(
     disambiguation = np.zeros(size, bool)
     for reading in readings:
         known = None
-        if reading.links and numbers:
+        if reading.links:
             sources = reading.articles[reading.links.texts]
             targets = np.array([numbers.get(title, -1) for title in reading.links.titles], np.int32)
             inside = targets >= 0

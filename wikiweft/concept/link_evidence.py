@@ -105,7 +105,7 @@ def _same(folds: np.ndarray, *columns: np.ndarray) -> tuple[Peers, Peers]:
     cells = groups * _FOLDS + folds.astype(np.intp)
     occupied = np.zeros(cells.max(initial=0) + 1, bool)
     occupied[cells] = True
-    cells = np.cumsum(occupied, dtype=np.int32)[cells]
+    cells = np.cumsum(occupied)[cells]
 
     def in_fold(values: np.ndarray) -> np.ndarray:
         return np.bincount(cells, values)[cells]

@@ -10,7 +10,7 @@ from wikiweft.concept.text_evidence import Evidence, text_evidence
 
 # Fitted on half of Wikispeedia by `python -m benchmarks.mention_weights`.
 WEIGHTS = {
-    "constant": 0.34,
+    "constant": 0.33,
     "cosine": 0.69,
     "usual_cosine": 0.75,
     "better_meaning": -1.54,
@@ -20,18 +20,18 @@ WEIGHTS = {
     "capitals_differ": -1.60,
     "commonness": -0.53,
     "articles": -0.36,
-    "clean": 1.12,
+    "clean": 1.13,
     "clean_count": 0.29,
     "place": -0.24,
     "letters": 0.27,
-    "several_words": 0.41,
+    "several_words": 0.40,
     "unqualified": -1.34,
-    "shortened": -1.60,
+    "shortened": -1.61,
     "exact": 0.57,
     "same_capitals": 3.08,
-    "nested": -0.47,
-    "after_content": -0.34,
-    "before_content": -0.32,
+    "nested": -0.45,
+    "after_content": -0.35,
+    "before_content": -0.31,
     "listed": 0.38,
     "alone": 0.38,
 }

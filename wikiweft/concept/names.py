@@ -49,43 +49,42 @@ class Names:
         alias_targets: Sequence[int],
         tokenize: Tokenizer,
     ) -> None:
-        spellings = [
-            (variant, name, target, kind)
+        rows = [
+            (variant, variant is name, target, kind)
             for name, target, kind in _names(titles, aliases, alias_targets)
             if "\0" not in name
             for variant in _variants(name)
         ]
-        variants, written, targets, kinds = zip(*spellings, strict=True) if spellings else [()] * 4
+        variants = [row[0] for row in rows]
+        is_written, targets, kinds = np.array([row[1:] for row in rows], np.int32).reshape(-1, 3).T
         tokens = tokenize(variants)
         keys, sizes = tokens.whole_keys(), np.diff(tokens.bounds) - 1
-        # A name as it is written comes just before its variants, and says where capitals belong.
-        is_written = np.array([a is b for a, b in zip(variants, written, strict=True)], bool)
-        original = np.flatnonzero(is_written)[np.cumsum(is_written) - 1]
-        chosen = _chosen(keys, np.array(targets, np.int32), np.array(kinds, np.int8))
-        chosen = chosen[(sizes[chosen] > 0) & (sizes[chosen] <= _LONGEST_NAME)]
-        firsts = tokens.bounds[original[chosen]]
-        content = np.concatenate([[0], np.cumsum(tokens.flags & CONTENT > 0)])
+        chosen = _chosen(keys, targets, kinds)
+        # "History of" is no name for "History of Python".
+        is_whole = (kinds != Kind.SHORTENED) | (tokens.flags[tokens.bounds[1:] - 2] & CONTENT > 0)
+        chosen = chosen[(is_whole & (sizes > 0) & (sizes <= _LONGEST_NAME))[chosen]]
+        self.keys, self.sizes = keys[chosen], sizes[chosen]
+        self.targets, self.kinds = targets[chosen], kinds[chosen]
+        self.homonyms = np.searchsorted(self.keys, self.keys)  # The first entry of the same key.
 
-        self.keys = keys[chosen]
-        self.targets = np.array(targets, np.int32)[chosen]
-        self.kinds = np.array(kinds, np.int8)[chosen]
-        self.sizes = sizes[chosen]
-        written_sizes = sizes[original[chosen]]
-        self.forms = run_hashes(tokens.forms, firsts, written_sizes)
-        self.capitals = inner_capitals(tokens, firsts, written_sizes)
-        has_content = content[firsts + written_sizes] > content[firsts]
-        is_year = np.array([written[entry].isdecimal() for entry in chosen.tolist()], bool)
-        is_year &= self.kinds == Kind.TITLE
-        self.needs_capitals = ~(has_content | is_year) | (self.kinds == Kind.SHORTENED)
-        self.spellings = np.searchsorted(self.keys, self.keys)  # The first entry of the same key.
-        self.meanings = np.searchsorted(self.keys, self.keys, "right") - self.spellings
-        self._prefixes = [
-            np.unique(run_hashes(tokens.keys, starts, np.full(len(starts), size)))
-            for size in range(1, self.sizes.max(initial=0) + 1)
-            for starts in [tokens.bounds[chosen[self.sizes >= size]]]
-        ]
+        # A name as it is written comes just before its variants, and says where capitals belong.
+        written = np.flatnonzero(is_written)[np.cumsum(is_written) - 1][chosen]
+        firsts, lasts = tokens.bounds[written], tokens.bounds[written + 1] - 1
+        self.forms = run_hashes(tokens.forms, firsts, sizes[written])
+        self.capitals = inner_capitals(tokens, firsts, sizes[written])
+        content = np.concatenate([[0], np.cumsum(tokens.flags & CONTENT > 0)])
+        is_number = np.array([variants[entry].isdecimal() for entry in chosen.tolist()], bool)
+        is_telling = (content[lasts] > content[firsts]) | is_number & (self.kinds == Kind.TITLE)
+        self.needs_capitals = ~is_telling | (self.kinds == Kind.SHORTENED)
+
+        begins = tokens.bounds[chosen]
+        self._prefixes = []
+        for size in range(1, self.sizes.max(initial=0) + 1):
+            longer = begins[self.sizes >= size]
+            hashes = run_hashes(tokens.keys, longer, np.full(len(longer), size))
+            self._prefixes.append(np.unique(hashes))
         self._may_begin = np.zeros(1 << _FILTER_BITS, bool)
-        self._may_begin[_low_bits(tokens.keys[tokens.bounds[chosen]])] = True
+        self._may_begin[_low_bits(tokens.keys[begins])] = True
 
     def find(self, tokens: Tokens) -> Matches:
         """Every occurrence of every name, nested ones too, extending all at once by a token."""
@@ -103,10 +102,8 @@ class Names:
 
     def meanings_of(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each entry whose key is in ``keys``, after the place where that key is."""
-        if not len(self.keys):
-            return np.empty(0, np.intp), np.empty(0, np.intp)
-        first = np.searchsorted(self.keys, keys) % len(self.keys)
-        counts = np.where(self.keys[first] == keys, self.meanings[first], 0)
+        first = np.searchsorted(self.keys, keys)
+        counts = np.searchsorted(self.keys, keys, "right") - first
         places = np.repeat(np.arange(len(keys)), counts)
         return places, np.arange(len(places)) + (first - np.cumsum(counts) + counts)[places]
 

@@ -39,7 +39,7 @@ def row_products(
     ):
         chosen = chosen[np.argsort(long_rows[chosen])]
         products[chosen] = _products(
-            *_parts(long, long_rows[chosen]), *_parts(short, short_rows[chosen]), left.shape[1]
+            _parts(long, long_rows[chosen]), _parts(short, short_rows[chosen]), left.shape[1]
         )
     return products
 
@@ -68,17 +68,11 @@ def _parts(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, ...]
 
 @numba.njit(cache=True, nogil=True)
 def _products(
-    long_indptr: np.ndarray,
-    long_indices: np.ndarray,
-    long_data: np.ndarray,
-    long_rows: np.ndarray,
-    short_indptr: np.ndarray,
-    short_indices: np.ndarray,
-    short_data: np.ndarray,
-    short_rows: np.ndarray,
-    width: int,
+    long: tuple[np.ndarray, ...], short: tuple[np.ndarray, ...], width: int
 ) -> np.ndarray:
     """Pairs come grouped by their long row, which is spread out once for all of them."""
+    long_indptr, long_indices, long_data, long_rows = long
+    short_indptr, short_indices, short_data, short_rows = short
     products = np.zeros(len(long_rows), np.float32)
     spread = np.zeros(width, np.float32)
     start = stop = 0

@@ -4,6 +4,8 @@ from enum import IntFlag
 
 import numpy as np
 
+# Raise this whenever the same snapshot would give other mentions or scores: both are cached.
+RULES_VERSION = 1
 FEWEST_LINKED = 10  # Linked mentions. With fewer, scores come from the text alone.
 
 PROPOSAL = np.dtype(

@@ -32,7 +32,7 @@ def text_evidence(corpus: Corpus) -> Evidence:
     own = corpus.own_mentions
     own_capitals = ((own["capital_count"] + 0.5) / (own["inner_count"] + 1))[target]
     capitals = (mentions["capital_count"] + own_capitals / 2) / (mentions["inner_count"] + 0.5)
-    homonyms = pair_keys(source, names.spellings[name])
+    homonyms = pair_keys(source, names.homonyms[name])
     columns = {
         "constant": np.ones(len(mentions)),
         "cosine": np.log(cosine + _COSINE_FLOOR),
@@ -41,7 +41,7 @@ def text_evidence(corpus: Corpus) -> Evidence:
         "mentioned_back": entries_at(
             pair_matrix(source, target, corpus.size, clean), target, source
         ),
-        "own_name": np.isin(homonyms, pair_keys(names.targets, names.spellings)),
+        "own_name": np.isin(homonyms, pair_keys(names.targets, names.homonyms)),
         "usual_capitals": usual(capitals),
         "capitals_differ": np.abs(capitals - own_capitals),
         "commonness": np.log(mentioning / corpus.size + 0.01),

@@ -17,7 +17,7 @@ import regex
 
 from wikiweft.concept.running_text import PARAGRAPH_BREAK
 from wikiweft.textnet.analyser import Memo
-from wikiweft.textnet.languages import SEGMENTER_PACKAGES, dictionary_file
+from wikiweft.textnet.languages import SEGMENTER_PACKAGES, dictionary_name
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.textnet.words import WordRules
 
@@ -91,7 +91,7 @@ class Tokenizer:
         self._rules = WordRules(settings)
         language = settings.language
         self._cuts_endings = settings.lemmatizer == "simplemma" and not (
-            dictionary_file(language) or language in SEGMENTER_PACKAGES
+            dictionary_name(language) or language in SEGMENTER_PACKAGES
         )
         self._chunks = Memo(self._pack_chunk)
         self._pieces = Memo(self._pack_piece)

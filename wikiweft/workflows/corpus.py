@@ -1,8 +1,7 @@
 """Reading a snapshot's articles for link prediction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from scipy import sparse
 
@@ -10,30 +9,16 @@ from wikiweft.concept.corpus import Corpus, gather
 from wikiweft.concept.names import Names
 from wikiweft.concept.reading import Reading, read_articles
 from wikiweft.concept.tokens import tokenizer
-from wikiweft.parallel import Workers
+from wikiweft.errors import WikiweftError
 from wikiweft.progress import progress
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.workflows.batches import Batch, batches
 from wikiweft.workflows.session import Session
 
+MAX_ARTICLES = 1_000_000
 # Compressed. A crawl of a hundred articles is one batch, and so starts no worker.
 _BATCH_BYTES = 1_000_000
-
-
-class Titles(NamedTuple):
-    titles: Sequence[str]
-    aliases: Sequence[str]
-    alias_targets: Sequence[int]
-
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> "Titles":
-        targets = snapshot.arrays["alias_targets"][:].tolist()
-        return cls(snapshot.titles[:], snapshot.aliases[:], targets)
-
-    def numbers(self) -> dict[str, int]:
-        aliased = dict(zip(self.aliases, self.alias_targets, strict=True))
-        return aliased | {title: number for number, title in enumerate(self.titles)}
 
 
 def snapshot_corpus(
@@ -44,26 +29,29 @@ def snapshot_corpus(
     with_links: bool,
     hidden: sparse.csr_array | None = None,
 ) -> Corpus:
+    """Without ``with_links``, nothing but titles and plain text leaves the workers."""
     snapshot.require_text()
-    parcels = batches(snapshot, size=_BATCH_BYTES)
-    with progress("Finding mentions", snapshot.text_count, "articles") as advance:
-
-        def counted(readings: Iterable[Reading]) -> Iterator[Reading]:
-            for reading in readings:
-                yield reading
-                advance(len(reading.articles))
-
-        readings = counted(read_batches(session.workers, parcels, settings, with_links=with_links))
-        titles = Titles.of(snapshot)
-        names = Names(*titles, tokenizer(settings))
-        numbers = titles.numbers() if with_links else None
-        return gather(readings, snapshot.article_count, names, numbers, hidden)
+    if snapshot.text_count > MAX_ARTICLES:
+        raise WikiweftError(
+            f"Snapshot {snapshot.name!r} has {snapshot.text_count:,} articles with text, and links "
+            f"are predicted for up to {MAX_ARTICLES:,}; take a part with `wikiweft crawl --from`."
+        )
+    titles, aliases = snapshot.titles[:], snapshot.aliases[:]
+    alias_targets = snapshot.arrays["alias_targets"][:].tolist()
+    names = Names(titles, aliases, alias_targets, tokenizer(settings))
+    numbers = dict(zip([*aliases, *titles], [*alias_targets, *range(len(titles))], strict=True))
+    readings = _readings(session, snapshot, settings, with_links)
+    return gather(readings, snapshot.article_count, names, numbers, hidden)
 
 
-def read_batches(
-    workers: Workers, parcels: Iterable[Batch], settings: TextSettings, *, with_links: bool
+def _readings(
+    session: Session, snapshot: Snapshot, settings: TextSettings, with_links: bool
 ) -> Iterator[Reading]:
-    return workers.map(partial(_read_batch, settings, with_links), parcels, ahead=2)
+    read = partial(_read_batch, settings, with_links)
+    with progress("Finding mentions", snapshot.text_count, "articles") as advance:
+        for reading in session.workers.map(read, batches(snapshot, size=_BATCH_BYTES), ahead=2):
+            yield reading
+            advance(len(reading.articles))
 
 
 def _read_batch(settings: TextSettings, with_links: bool, batch: Batch) -> Reading:

@@ -2,6 +2,7 @@
 
 from scipy import sparse
 
+from wikiweft.concept.proposal import RULES_VERSION
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.workflows.session import Session
@@ -11,15 +12,16 @@ def mention_network(
     session: Session, snapshot: Snapshot, settings: TextSettings
 ) -> sparse.csr_array:
     """A strict upper triangle, weighted by the chance of a link. Only titles and text are read."""
-    key = {"text": settings.fingerprint()}
+    key = {"text": settings.fingerprint(), "rules": RULES_VERSION}
     if cached := snapshot.cached("mentions", key):
-        parts = tuple(cached[part][:] for part in ("data", "indices", "indptr"))
-        return sparse.csr_array(parts, shape=(snapshot.article_count,) * 2)
+        entries = cached["chances"][:], (cached["first"][:], cached["second"][:])
+        return sparse.csr_array(entries, shape=(snapshot.article_count,) * 2)
 
     from wikiweft.concept.mention_network import likely_links
     from wikiweft.workflows.corpus import snapshot_corpus
 
     network = likely_links(snapshot_corpus(session, snapshot, settings, with_links=False))
-    arrays = {"data": network.data, "indices": network.indices, "indptr": network.indptr}
+    edges = network.tocoo()
+    arrays = {"chances": edges.data, "first": edges.row, "second": edges.col}
     snapshot.cache("mentions", key, arrays)
     return network

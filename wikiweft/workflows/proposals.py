@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wikiweft.concept.proposal import FEWEST_LINKED, PROPOSAL
+from wikiweft.concept.proposal import FEWEST_LINKED, PROPOSAL, RULES_VERSION
 from wikiweft.errors import WikiweftError
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.title_list import Array, TitleList
@@ -43,7 +43,7 @@ class Prepared:
 
 
 def prepared(session: Session, snapshot: Snapshot, settings: TextSettings) -> Prepared:
-    key = {"text": settings.fingerprint()}
+    key = {"text": settings.fingerprint(), "rules": RULES_VERSION}
     if cached := snapshot.cached("suggestions", key):
         return Prepared(cached)
     proposals = proposals_for(session, snapshot, settings, snapshot.graph())

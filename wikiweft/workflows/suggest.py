@@ -1,7 +1,7 @@
 """Missing links, from a snapshot or from a live wiki."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from wikiweft.report.files import FilePath, check_target, replacing
 from wikiweft.report.result import Detail, Result
 from wikiweft.report.wikitable import write_wikitable
 from wikiweft.store.snapshot import Snapshot
-from wikiweft.textnet.settings import TextSettings
+from wikiweft.textnet.settings import TextSettings, read_stop_words
 from wikiweft.wiki.titles import is_url
 from wikiweft.workflows.proposals import Prepared, prepared, require_enough_links
 from wikiweft.workflows.rejections import Rejected, wiki_of
@@ -53,6 +53,7 @@ def suggest(
     seed: int = 0,
     language: str | None = None,
     lemmatizer: str = "simplemma",
+    stop_words: FilePath | None = None,
     wiki: str | None = None,
     offline: bool = False,
     refresh: bool = False,
@@ -80,11 +81,13 @@ def suggest(
         )
     if wikitable:
         check_target(wikitable)
+    extra = read_stop_words(stop_words) if stop_words else frozenset()
+    given = TextSettings(lemmatizer=lemmatizer, stop_words=extra)
     wanted = _Wanted(incoming, see_also, limit, min_score, unfiltered)
 
     def answer(workspace: Session, stored: Snapshot, title: str | None) -> Result:
         stored.require_text()
-        settings = TextSettings(language or stored.language, lemmatizer)
+        settings = replace(given, language=language or stored.language)
         settings.check()
         if validate:
             from wikiweft.workflows.suggestion_check import validation

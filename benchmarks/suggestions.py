@@ -1,0 +1,140 @@
+"""The quality, speed and scaling of `--method mentions` and `suggest`.
+
+python -m benchmarks.suggestions [quality] [speed] [scale]
+"""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import WIKIWEFT, Run, best_of, print_table, run, scratch_folder
+from benchmarks.link_snapshots import REAL, real_workspace, tenfold_workspace
+from wikiweft.concept.mentions import find_mentions
+from wikiweft.concept.names import Names
+from wikiweft.concept.reading import read_articles
+from wikiweft.concept.tokens import Tokenizer
+from wikiweft.store.writer import CONTENT_BUNDLE
+from wikiweft.textnet.settings import TextSettings
+from wikiweft.workflows.evaluate import evaluate
+from wikiweft.workflows.session import Session
+from wikiweft.workflows.suggest import suggest
+
+_SEEDS = range(3)
+
+
+def quality() -> None:
+    rows = []
+    with _uncached(_real()) as path, Session(path) as session:
+        for name in REAL:
+            [scores] = evaluate(session, name, method="mentions")
+            paper = max(row["jaccard"] for row in evaluate(session, name, measure="degree"))
+            checks = [suggest(session, name, validate=True, seed=seed) for seed in _SEEDS]
+            precisions = [
+                next((row["precision"] for row in check if row["recall"] >= 0.2), None)
+                for check in checks
+            ]
+            rows.append(
+                {
+                    "snapshot": name,
+                    "articles": session.store.snapshot(name).article_count,
+                    "degree's best Jaccard": paper,
+                    **{
+                        f"mentions' {key}": scores[key]
+                        for key in ("jaccard", "precision", "recall")
+                    },
+                    "suggest's precision at recall 0.20, by seed": ", ".join(
+                        f"{each:.3f}" if each else "not reached" for each in precisions
+                    ),
+                }
+            )
+    print_table(rows)
+
+
+def speed() -> None:
+    """Finding the titles in the text, on one core, beside spaCy's tokenizer and PhraseMatcher."""
+    import spacy
+    from spacy.matcher import PhraseMatcher
+
+    with real_workspace() as session:
+        snapshot = session.store.snapshot("pages-2024")
+        titles = snapshot.titles[:]
+        articles = [(number, snapshot.article(number)) for number in range(len(titles))]
+
+    start = time.process_time()
+    names = Names(titles, [], [], Tokenizer(TextSettings()))
+    find_mentions(read_articles(articles, TextSettings(), with_links=False), names)
+    ours = time.process_time() - start
+
+    start = time.process_time()
+    english = spacy.blank("en")
+    matcher = PhraseMatcher(english.vocab, attr="LOWER")
+    for title in titles:
+        matcher.add(title, [english(title)])
+    for document in english.pipe(article.text for _, article in articles):
+        matcher(document)
+    theirs = time.process_time() - start
+    print_table([{"wikiweft, s": ours, "spaCy, without lemmas, s": theirs, "ratio": theirs / ours}])
+
+
+def scale() -> None:
+    rows = []
+    for workspace, name in ((_real(), "wikispeedia"), (tenfold_workspace(), "tenfold")):
+        with _uncached(workspace) as path:
+            with Session(path) as session:
+                articles = session.store.snapshot(name).article_count
+            jobs = {
+                "evaluate --method mentions": _command(
+                    path, "evaluate", name, "--method", "mentions"
+                ),
+                "suggest, the first time": _command(path, "suggest", name),
+                "suggest again": _command(path, "suggest", name),
+            }
+            one = ("suggest", name, "--article", "Mars")
+            jobs["suggest --article"] = min(
+                (_command(path, *one) for _ in range(5)), key=lambda each: each.seconds
+            )
+            with Session(path) as session:
+                seconds, _ = best_of(lambda: suggest(session, name, article="Mars"))  # noqa: B023
+        jobs["suggest --article, in Python"] = Run(seconds, np.nan, "")
+        rows += [
+            {"job": job, "articles": articles, "seconds": each.seconds, "peak MB": each.peak_mb}
+            for job, each in jobs.items()
+        ]
+    print_table(rows)
+
+
+def _command(workspace: Path, *arguments: str) -> Run:
+    command = [WIKIWEFT, *arguments, "--db", workspace, "--format", "json"]
+    done = run(command, stderr=subprocess.DEVNULL)
+    assert json.loads(done.output), f"{arguments} gave no rows."
+    return done
+
+
+def _real() -> Path:
+    with real_workspace() as session:
+        return session.store.path
+
+
+@contextmanager
+def _uncached(workspace: Path) -> Iterator[Path]:
+    copy = shutil.copyfile(workspace, scratch_folder() / "link-prediction-copy.db")
+    with closing(sqlite3.connect(copy)) as database, database:
+        database.execute("PRAGMA foreign_keys = ON")
+        database.execute("DELETE FROM arrays WHERE bundle != ?", (CONTENT_BUNDLE,))
+    try:
+        yield copy
+    finally:
+        copy.unlink()
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("quality", "speed", "scale"):
+        {"quality": quality, "speed": speed, "scale": scale}[part]()

@@ -1,0 +1,153 @@
+import re
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wikiweft.concept.corpus import gather
+from wikiweft.concept.mention_network import WEIGHTS, cut_off
+from wikiweft.concept.names import Names
+from wikiweft.concept.reading import read_articles
+from wikiweft.concept.running_text import running_text
+from wikiweft.concept.text_evidence import text_evidence
+from wikiweft.concept.tokens import WORD, tokenizer
+from wikiweft.textnet.network import word_network
+from wikiweft.textnet.settings import TextSettings
+from wikiweft.wiki.article import Article, Paragraph
+
+ENGLISH = TextSettings()
+
+
+def article_of(text):
+    return Article("Source", tuple(Paragraph("", part) for part in text.split("\n\n")))
+
+
+def corpus_of(text, titles, aliases=None, settings=ENGLISH):
+    titles, aliases = ["Source", *titles], aliases or {}
+    targets = [titles.index(title) for title in aliases.values()]
+    names = Names(titles, list(aliases), targets, tokenizer(settings))
+    reading = read_articles([(0, article_of(text))], settings, with_links=False)
+    return gather([reading], len(titles), names, {})
+
+
+def anchors(text, titles, aliases=None, settings=ENGLISH):
+    running = running_text(article_of(text))
+    return {
+        titles[each["target"] - 1]: running[each["start"] : each["end"]]
+        for each in corpus_of(text, titles, aliases, settings).mentions
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "anchor"),
+    [
+        ("Two solar systems formed.", "Solar System", "solar systems"),
+        ("Owls hunt mice.", "Mouse", "mice"),
+        ("It orbits like Mercury does.", "Mercury (planet)", "Mercury"),
+        ("She lives in Austin now.", "Austin, Texas", "Austin"),
+        ("An ice-age lake.", "Ice age", "ice-age"),
+        ("It is\xa0in New\nYork.", "New York", "New\nYork"),
+        ("Written in C++, mostly.", "C++", "C++"),
+        ("It was the Earth’s turn.", "Earth", "Earth"),
+        ("A song by The Who.", "The Who", "The Who"),
+        ("They wrote it in Go.", "Go (programming language)", "Go"),
+        ("They go home. Go away.", "Go (programming language)", None),
+        ("It aids digestion.", "AIDS", None),
+        ("Written in C# or C++.", "C (programming language)", None),
+        ("See en.wikipedia.org for more.", "Wikipedia", None),
+        ("Call compiler() or my_compiler.", "Compiler", None),
+        ("It was new\n\nYork was not.", "New York", None),
+        ("Nothing here.", "\0", None),
+        ("", "Mars", None),
+    ],
+)
+def test_what_counts_as_a_mention(text, title, anchor):
+    assert anchors(text, [title]).get(title) == anchor
+
+
+def test_redirects_and_shared_endings_give_names():
+    languages = [f"{name} language" for name in ("French", "German", "Welsh", "Thai")]
+    histories = [f"{name} of Rome" for name in ("History", "Fall", "Kings", "Hills")]
+    text = "In the USA she read French, and A History of Cheese."
+    found = anchors(text, ["United States", *languages, *histories], {"USA": "United States"})
+    assert (found["United States"], found["French language"]) == ("USA", "French")
+    assert "History of" not in found.values()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "title", "anchor"),
+    [
+        ("fr", "Il aime l'eau des rivières.", "Rivière", "rivières"),
+        ("ru", "Он жил в Москве долго.", "Москва", "Москве"),
+        ("ltg", "Mīsts irā Latgolā.", "Latgola", "Latgolā"),
+        ("zh", "火星是太阳系的行星。", "太阳系", "太阳系"),
+    ],
+)
+def test_other_languages(language, text, title, anchor):
+    if language == "zh":
+        pytest.importorskip("rjieba")
+    assert anchors(text, [title], settings=TextSettings(language)) == {title: anchor}
+
+
+def test_the_anchor_is_the_first_clean_occurrence():
+    text = 'In New York, on "the York road", near York Minster, lies York, old York.'
+    york, new_york = corpus_of(text, ["York", "New York"]).mentions
+    assert york["start"] == text.index("York, old")
+    assert (york["count"], york["nested"], new_york["count"]) == (5, False, 1)
+
+
+WORDS = ["zork", "quux", "blip", "frob"]
+phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
+
+
+@given(st.lists(phrases, min_size=1, max_size=6, unique=True), st.lists(phrases, max_size=12))
+def test_counts_agree_with_a_regular_expression(titles, parts):
+    text = " and ".join(parts)
+    mentions = corpus_of(text, [f"{title} (thing)" for title in titles]).mentions
+    counts = {title: len(re.findall(f"(?={title})", text)) for title in titles}
+    found = {titles[each["target"] - 1]: each["count"] for each in mentions}
+    assert found == {title: count for title, count in counts.items() if count}
+
+
+@given(st.lists(st.text(max_size=60), min_size=1, max_size=3))
+def test_every_word_is_where_its_token_says(texts):
+    tokens = tokenizer(ENGLISH)(texts)
+    words = tokens.flags & WORD > 0
+    places = (each[words] for each in (tokens.owners(), tokens.starts, tokens.lengths))
+    for owner, start, length in zip(*places, strict=True):
+        word = texts[owner][start : start + length]
+        assert len(word) == length
+        assert word[0].isalnum()
+        assert len(word.split()) == 1
+
+
+def test_spacing_left_by_link_markup_changes_nothing():
+    titles = ["Mars", "Second", "Venus", "Semitism", "Earth"]
+    tight = 'Rovers (Mars) go 5 km/second, past "Venus". Not anti-Semitism, but Earth\'s.'
+    loose = 'Rovers ( Mars ) go  5 km/ second, past " Venus" . Not anti- Semitism, but Earth \'s.'
+    first, second = (text_evidence(corpus_of(text, titles)) for text in (tight, loose))
+    assert len(first["cosine"]) == len(titles)
+    assert list(first) == list(WEIGHTS)
+    for key in first:
+        np.testing.assert_array_equal(first[key], second[key], key)
+
+
+def test_central_words_have_the_degrees_of_the_word_network():
+    text = "Cats chase the mice. Owls hunt mice and voles. Mice eat grain, and cats eat mice."
+    central = read_articles([(0, article_of(text))], ENGLISH, with_links=False).central_words
+    graph = nx.from_scipy_sparse_array(word_network(text, ENGLISH).adjacency)
+    assert sorted(central.degrees) == sorted(degree for _, degree in graph.degree)
+    assert central.spellings[central.words[0]] == "mice"
+
+
+@given(st.lists(st.floats(0.01, 0.99), min_size=1, max_size=20))
+def test_no_other_cut_off_expects_a_better_jaccard(chances):
+    chances = np.array(chances)
+
+    def expected(lowest):
+        kept = chances[chances >= lowest]
+        return kept.sum() / (chances.sum() + len(kept) - kept.sum())
+
+    assert expected(cut_off(chances)) == pytest.approx(max(map(expected, chances)))

@@ -1,0 +1,115 @@
+"""`suggest --wiki`, against a real MediaWiki."""
+
+import io
+
+import lxml.html
+import pytest
+import requests
+
+from tests.mediawiki import MediaWiki, quick_policy
+from wikiweft.crawler import candidates, limits
+from wikiweft.report.wikitable import write_wikitable
+from wikiweft.table import Table
+
+FILLER = "Astronomers have watched it for many years, and have written a great deal about it."
+PLANETS = ["Venus", "Mars", "Jupiter", "Saturn"]
+PROBE = (
+    "Voyager is a probe, and each probe has a camera. It passed Jupiter and Saturn, and Titan, "
+    f"but never Mars or [[Venus]]. {FILLER}\n== Cargo ==\nIt holds a Golden Record.\n"
+    "* [[Red Planet|Elsewhere]]"
+)
+PAGES = {
+    **{
+        planet: f"{planet} is seen near "
+        + ", ".join(f"[[{other}]]" for other in PLANETS if other != planet)
+        + f". {FILLER}"
+        for planet in PLANETS
+    },
+    "Voyager": PROBE,
+    "Red Planet": "#REDIRECT [[Mars]]",
+    "Titan": f'Titan may mean a probe or a moon. {FILLER}<pageprop name="disambiguation"/>',
+    "Golden Record": f"The Golden Record is a disc of sounds, sent on [[Voyager]]. {FILLER}",
+    "Heliopause": f"The heliopause was crossed by Voyager in the end. {FILLER}",
+    "Cheese": "Cheese is made from milk, which curdles when it meets rennet, and is pressed.",
+}
+NO_SEARCH = """$wgHooks['ApiCheckCanExecute'][] = function ($module, $user, &$message) {
+    $message = ['apierror-searchdisabled', 'text'];
+    return $module->getRequest()->getVal('list') !== 'search';
+};"""
+
+
+@pytest.fixture(scope="module")
+def wiki(tmp_path_factory):
+    with MediaWiki(tmp_path_factory.mktemp("wiki"), PAGES) as served:
+        served.maintain("rebuildtextindex.php")
+        yield served
+
+
+@pytest.fixture
+def suggested(wiki, cli, monkeypatch):
+    monkeypatch.setattr(limits, "ELSEWHERE", quick_policy())
+
+    def run(article, *options, column="target"):
+        arguments = "--wiki", wiki.url, "--article", article, "--min-score", 0, "--jobs", 1
+        return {row[column] for row in cli.rows("suggest", *arguments, *options)}
+
+    return run
+
+
+def api(wiki, **parameters):
+    answer = requests.post(f"{wiki.url}/api.php", {**parameters, "format": "json"}, timeout=30)
+    return answer.json()
+
+
+def test_from_one_title_and_no_dump(wiki, suggested, session):
+    edits = api(wiki, action="query", meta="siteinfo", siprop="statistics")
+    # Mars is linked through a redirect in a list, and Titan is a disambiguation page.
+    assert suggested("voyager") == {"Jupiter", "Saturn", "Golden Record"}
+    assert suggested("Voyager", "--offline", "--reject", "Saturn") == {"Jupiter", "Golden Record"}
+    assert suggested("Voyager", column="wikitext") == {"[[Jupiter]]", "[[Golden Record]]"}
+    assert session.store.names() == []
+    assert api(wiki, action="query", meta="siteinfo", siprop="statistics") == edits
+
+
+def test_incoming_links_come_from_the_search(suggested):
+    assert suggested("Voyager", "--incoming", column="source") == {"Heliopause"}
+
+
+def test_a_link_added_since_the_last_run_is_not_offered_again(wiki, suggested):
+    wiki.load({"Pioneer": f"Pioneer left [[Venus]] for Jupiter and Saturn. {FILLER}"})
+    assert suggested("Pioneer") == {"Jupiter", "Saturn"}
+    edited = f"Pioneer left [[Venus]] for Jupiter and Saturn. {FILLER}\n* [[Gas king]]"
+    wiki.load({"Gas king": "#REDIRECT [[Jupiter]]", "Pioneer": {"2021-01-01": edited}})
+    assert suggested("Pioneer") == {"Saturn"}
+
+
+def test_the_number_of_pages_is_bounded(suggested, monkeypatch):
+    monkeypatch.setattr(candidates, "RELATED_PAGES", 1)
+    monkeypatch.setattr(candidates, "NAMED_PAGES", 0)
+    assert suggested("Voyager") == {"Golden Record"}
+
+
+def test_an_unrelated_or_unknown_article(wiki, suggested, cli):
+    assert suggested("Cheese") == set()
+    assert "no article 'Voyagr'" in cli.error("suggest", "--wiki", wiki.url, "--article", "Voyagr")
+
+
+def test_a_wiki_without_search_still_has_backlinks(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(limits, "ELSEWHERE", quick_policy())
+    with MediaWiki(tmp_path / "wiki", PAGES, settings=NO_SEARCH) as wiki:
+        outcome = cli("suggest", "--article", f"{wiki.url}/index.php/Voyager", "--min-score", 0)
+    assert "[[Golden Record]]" in outcome.out
+    assert "the search failed" in outcome.err
+
+
+def test_mediawiki_shows_a_wikitable_as_the_text_that_it_holds(wiki):
+    texts = ["[[Mars]]", "a || b\n|}", "{{x}} ~~~~ ''y''", "</nowiki><b>&amp;", "-"]
+    titles = ["Mars", "Category:Moons", "a|b", "<b>", "x]]"]
+    file = io.StringIO()
+    write_wikitable(Table({"title": titles, "text": texts}), file, ["title", "text"], ["title"])
+    parsed = api(wiki, action="parse", text=file.getvalue(), contentmodel="wikitext", pst=1)
+    page = lxml.html.fromstring(parsed["parse"]["text"]["*"])
+    cells = [[cell.text_content().strip() for cell in row] for row in page.iter("tr")]
+    shown = [[title, " ".join(text.split())] for title, text in zip(titles, texts, strict=True)]
+    assert cells == [["Title", "Text"], *shown]
+    assert [link.text for link in page.iter("a")] == titles[:2]
