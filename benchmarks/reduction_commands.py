@@ -1,6 +1,6 @@
 """The reduction commands from start to finish, with their peak memory.
 
-python -m benchmarks.reduction_commands NODES [--links 23] [--articles 40] [--only reduce]
+python -m benchmarks.reduction_commands NODES [--articles 40] [--only reduce]
 """
 
 import argparse
@@ -15,9 +15,9 @@ from wikiweft.store.title_list import TitleList
 from wikiweft.workflows.session import Session
 
 
-def prepare(folder: Path, nodes: int, links_per_node: float, articles: int) -> list[str]:
+def prepare(folder: Path, nodes: int, articles: int) -> list[str]:
     """Write a workspace and a list of articles, and return the list."""
-    links = wikipedia_like(nodes, links_per_node)
+    links = wikipedia_like(nodes)
     content = SnapshotContent(
         SnapshotInfo("generated", "given", "none"),
         TitleList.of(f"Article {node}" for node in range(nodes)),
@@ -34,13 +34,12 @@ def prepare(folder: Path, nodes: int, links_per_node: float, articles: int) -> l
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nodes", type=int)
-    parser.add_argument("--links", type=float, default=23, help="for each node")
     parser.add_argument("--articles", type=int, default=40)
     parser.add_argument("--only", nargs="+", help="the first word of the jobs to run")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-        titles = prepare(Path(folder), options.nodes, options.links, options.articles)
+        titles = prepare(Path(folder), options.nodes, options.articles)
         listed = ["graph", "--articles", "list.txt"]
         jobs = {
             "reduce": ["reduce", *listed],

@@ -73,7 +73,7 @@ def unit_sources(size: int, nodes: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, inline="always")
 def _linked_sum(
-    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, node: int, zero: float
+    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, node: int, zero: float | np.float32
 ) -> np.ndarray:
     """The sum of ``values`` over a node's links, at the precision of ``zero``."""
     total = spread(zero)
