@@ -1,3 +1,5 @@
+import sqlite3
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from wikiweft import node2vec
 from wikiweft.linkgraph import node2vec as training
 from wikiweft.workflows import embeddings
 from wikiweft.workflows.distance import distance
+from wikiweft.workflows.distance_rows import change
 from wikiweft.workflows.session import Session
 
 QUICK = {"dimensions": 16, "walks": 5, "length": 40}
@@ -49,6 +52,21 @@ def test_an_unmoved_pair_shows_no_trend_while_the_graph_changes_elsewhere(sessio
     for year, moved in [(2005, 0), (2015, 10)]:
         add_edition(session, "fr", "Sujet", year, moved)
     assert distance(session, "Sujet 100", "Sujet 101", **QUICK)[1]["trend"] == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("pair", "controls", "trend"),
+    [
+        (-1, 0, "closer"),
+        (1, 0, "farther"),
+        (-1, -1, "unclear"),
+        (0.5, 1, "unclear"),
+        (0, 1, "unclear"),
+    ],
+)
+def test_a_trend_needs_the_pair_to_move_and_to_outrun_its_controls(pair, controls, trend):
+    noise = np.array([[0.1, -0.1, 0, 0.05], [0, 0.1, -0.1, 0]])
+    assert change(np.zeros((2, 4)), noise + np.c_[[pair, controls]])["trend"] == trend
 
 
 def test_the_distance_is_centred_on_random_pairs(session, snapshot):
@@ -104,6 +122,24 @@ def test_absent_and_unlinked_topics_are_gaps(session, cli):
     assert [row["distance"] for row in rows] == [pytest.approx(0), None, None, None]
     assert rows[0]["standardized"] is rows[0]["control"] is None
     assert "'C' has no links in 1" in cli("distance", "A", "C").err
+
+
+def test_a_read_only_workspace_gives_the_same_rows(cli, session, snapshot, monkeypatch):
+    add_edition(session, "en", "Page", 2002, 5)
+    calls = [
+        ["rank", "w/en/2001"],
+        ["track", "Page 0", "--changes"],
+        ["distance", "Page 0", "--nearest", 3, "--seeds", 2, *QUICK_OPTIONS],
+    ]
+    connect = sqlite3.connect
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            sqlite3, "connect", lambda path, **k: connect(f"file:{path}?mode=ro", **k, uri=True)
+        )
+        unsaved = [cli.rows(*call) for call in calls]
+    assert not snapshot.cached("degrees", {})
+    assert unsaved == [cli.rows(*call) for call in calls]
+    assert snapshot.cached("degrees", {})
 
 
 def test_a_long_run_is_announced_and_one_too_large_refused(cli, snapshot, monkeypatch):

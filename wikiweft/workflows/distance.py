@@ -95,9 +95,9 @@ def distance(
             if nearest:
                 cells = gauge.nearest(runs, nearest, snapshot.titles)
             else:
-                for place, found, excess in gauge.pairs(runs):
-                    cells[place] |= found | change(earlier.get((series[column], place)), excess)
-                    earlier[series[column], place] = excess
+                for place, found, by_seed in gauge.pairs(runs):
+                    cells[place] |= found | change(earlier.get((series[column], place)), by_seed)
+                    earlier[series[column], place] = by_seed
         rows += [common | each for each in cells]
     vectors.close()
 

@@ -31,7 +31,7 @@ def _interval(name: str) -> tuple[str, str, str]:
     return (name, "low", "high") if name == "distance" else (name, f"{name}_low", f"{name}_high")
 
 
-_ESTIMATES = ("distance", "standardized", "control", "standardized_control", "change")
+_ESTIMATES = ("distance", "standardized", "control", "standardized_control", "change", "net_change")
 COLUMNS = (
     "snapshot", "edition", "date", "scope", "link_definition", "series", "source", "target",
     *(column for name in _ESTIMATES for column in _interval(name)), "trend",
@@ -46,7 +46,7 @@ class Gauge:
         self.linked = np.flatnonzero(degrees)
 
     def pairs(self, runs: Runs) -> Iterator[tuple[int, Row, np.ndarray]]:
-        """Each target's place, its cells, and by seed its standardised excess over the controls."""
+        """Each target's place, its cells, and by seed the standardised pair and controls."""
         places = [place for place, target in enumerate(self.targets) if target >= 0]
         ends = np.array([[self.source, self.targets[place]] for place in places])
         pools = []
@@ -78,7 +78,7 @@ class Gauge:
                 control=control,
                 standardized_control=control / spreads,
             )
-            yield place, found, (pair - control) / spreads
+            yield place, found, np.array([pair, control]) / spreads
 
     def nearest(self, runs: Runs, count: int, titles: TitleList) -> list[Row]:
         centred, spreads = [], []
@@ -103,13 +103,16 @@ class Gauge:
 
 
 def change(earlier: np.ndarray | None, later: np.ndarray) -> Row:
-    """The cells that compare a pair's excess over its controls at two dates."""
+    """Compare two dates. There is a trend if the pair moved, and by more than its controls."""
     if earlier is None:
         return {}
-    found = _cells(change=later - earlier)
-    low, high = found["change_low"], found["change_high"]
-    trend = "closer" if high < 0 else "farther" if low > 0 else "unclear"
-    return {**found, "trend": None if np.isnan(low) else trend}
+    pair, control = later - earlier
+    found = _cells(change=pair, net_change=pair - control)
+    bounds = np.array(
+        [found[bound] for name in ("change", "net_change") for bound in _interval(name)]
+    )
+    trend = "closer" if (bounds < 0).all() else "farther" if (bounds > 0).all() else "unclear"
+    return {**found, "trend": None if np.isnan(bounds).any() else trend}
 
 
 def _lengths(vectors: Array, pairs: np.ndarray) -> np.ndarray:
