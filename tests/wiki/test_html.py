@@ -90,6 +90,11 @@ def test_what_mediawiki_did_not_write_is_no_page(html):
     assert parse_page(html) is None
 
 
+def test_decomposed_accents_are_composed():
+    read = article('<p>Cafe\u0301 <a href="/wiki/Au_lait">au lait</a></p>')
+    assert (read.text, read.links[0].start) == ("Caf\xe9 au lait", 5)
+
+
 def test_deep_tables_are_passed_over_and_absurd_nesting_is_refused():
     cladogram = "<table><tr><td>" * 200 + "</td></tr></table>" * 200
     assert article(f"{cladogram}<p>After.</p>").text == "After."

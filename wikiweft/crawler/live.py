@@ -85,7 +85,7 @@ class LiveWiki:
         languages = other_editions(self.client, [self._pages[title] for title in titles])
         self._fetch(titles)
         reads = [self._read[title] for title in titles]
-        aliases |= self._double_redirects(reads, aliases)
+        aliases |= self._double_redirects(reads)
         info = describe(self.client, "paragraph", "resolved", max(read.day for read in reads))
         return Gathered(info, [read.entry for read in reads], aliases, languages)
 
@@ -103,10 +103,10 @@ class LiveWiki:
             for each in page.get("redirects", ())
         }
 
-    def _double_redirects(self, reads: list[_Read], aliases: Mapping[str, str]) -> dict[str, str]:
+    def _double_redirects(self, reads: list[_Read]) -> dict[str, str]:
         """Resolve the links to redirects to redirects, which the wiki lists for maintenance."""
         marked = {link for read in reads for link in {*read.entry.targets} - {*read.unmarked}}
-        if marked <= aliases.keys():
+        if not marked:
             return {}
         answers = self.client.query(list="querypage", qppage="DoubleRedirects", qplimit="max")
         return self.look_up(

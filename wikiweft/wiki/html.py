@@ -1,6 +1,7 @@
 """A rendered page's body paragraphs and links, from the legacy parser or from Parsoid."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from lxml import etree
@@ -187,6 +188,8 @@ class _Body:
             return
         if not text.isprintable() or "  " in text:
             text = _SPACES.sub(" ", _INVISIBLE.sub("", text))
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", text)
         if not self._pieces or self._pieces[-1][-1] == " ":
             text = text.lstrip(" ")
         if text:

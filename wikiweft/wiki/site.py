@@ -35,6 +35,7 @@ CANONICAL_NAMESPACES = {
     "category talk": 15,
 }
 
+_TIDY_ALREADY = re.compile(r"[A-Za-z0-9(),.'-]++(?: [A-Za-z0-9(),.'-]++)*+")  # Most links are.
 # MediaWiki needs the semicolon, so that "Barnes&notes" keeps its letters.
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
@@ -74,6 +75,8 @@ class Site:
         >>> Site().article_title("2001: A Space Odyssey")
         '2001: A Space Odyssey'
         """
+        if _TIDY_ALREADY.fullmatch(target):
+            return target[0].upper() + target[1:] if self.capitalises else target
         target = unquote(target)
         if "&" in target:
             target = _ENTITY.sub(lambda entity: html.unescape(entity[0]), target)
