@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,6 +14,7 @@ from wikiweft.version import VERSION
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
+_SCHEDULER_GONE = "The Dask scheduler went away; start it and run again to resume."
 
 
 class Cluster(Executor):
@@ -43,39 +45,16 @@ class Cluster(Executor):
         except BaseException:
             self._client.close()
             raise
-        self._executor = self._client.get_executor(pure=False)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future:
-        from distributed import KilledWorker
-
-        outcome: Future = Future()
-
-        def settle(remote: Future) -> None:
-            if not outcome.set_running_or_notify_cancel():
-                return
-            if remote.cancelled():
-                outcome.set_exception(self._lost())
-            elif isinstance(error := remote.exception(), KilledWorker):
-                message = "One task killed several workers in turn; give them more memory."
-                outcome.set_exception(WikiweftError(message))
-            elif error:
-                outcome.set_exception(error)
-            else:
-                outcome.set_result(remote.result())
-
         if self._client.status != "running":
-            raise self._lost()
-        task = self._executor.submit(_run, VERSION, function, *arguments, **named)
-        task.add_done_callback(settle)
-        return outcome
+            raise WikiweftError(_SCHEDULER_GONE)
+        # As one opaque call, so that Dask does not search the arguments for tasks of its own.
+        call = partial(function, *arguments, **named)
+        return _Task(self._client.submit(_run, VERSION, call, pure=False))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._client.close(timeout=CONNECT_SECONDS)
-
-    def _lost(self) -> WikiweftError:
-        return WikiweftError(
-            f"The Dask scheduler at {self._address} went away; run again to resume."
-        )
 
     def _check_workers(self) -> int:
         # Defined here so that it travels as code, and runs on a worker that lacks wikiweft.
@@ -100,11 +79,37 @@ class Cluster(Executor):
         return sum(self._client.nthreads().values())
 
 
-def _run(version: str, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+class _Task(Future):
+    """Dask's own executor waits for ever if the scheduler dies, but its futures do not."""
+
+    def __init__(self, remote: Any) -> None:
+        super().__init__()
+        self._remote = remote
+
+    def result(self, timeout: float | None = None) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return self._remote.result(timeout)
+        except KilledWorker as error:
+            raise WikiweftError(
+                "One task killed several workers in turn; give them more memory."
+            ) from error
+        except Exception as error:
+            if self._remote.status == "error":
+                raise  # The task's own failure.
+            raise WikiweftError(_SCHEDULER_GONE) from error
+
+    def cancel(self) -> bool:
+        self._remote.release()
+        return True
+
+
+def _run(version: str, call: Callable[[], Any]) -> Any:
     """Checks again on the worker, which may have joined after the run began."""
     if version != VERSION:
         raise _mismatch("A worker", VERSION, version)
-    return function(*arguments, **named)
+    return call()
 
 
 def _mismatch(worker: str, found: str, wanted: str) -> WikiweftError:
