@@ -2,7 +2,7 @@
 
     python -m benchmarks.centralities [--limit]
 
-Times are the processor time of one thread. Every library starts from its own graph type.
+Times are processor time. Every library starts from its own graph type.
 `--limit` instead runs the largest text that the current-flow measures accept.
 """
 
@@ -28,9 +28,9 @@ from wikiweft.wiki.html import parse_page
 FIRST_CALL = """
 import time, networkx, wikiweft
 graph = networkx.gnm_random_graph(200, 2000, seed=0)
-start = time.perf_counter()
+start = time.process_time()
 wikiweft.centralities(graph)
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
@@ -116,8 +116,9 @@ def shuffled(archive):
 def commands(file):
     rows = []
     for options in ([], ["--phrases"], ["--measure", "current-flow-betweenness"]):
-        runs = [run([WIKIWEFT, "keywords", file, *options]) for _ in range(3)]
-        seconds, peak = min(each.seconds for each in runs), max(each.peak_mb for each in runs)
+        before = sum(os.times()[2:4])
+        peak = max(run([WIKIWEFT, "keywords", file, *options]).peak_mb for _ in range(3))
+        seconds = (sum(os.times()[2:4]) - before) / 3
         command = " ".join(["keywords FILE", *options])
         rows.append({"command": command, "seconds": seconds, "peak MB": peak})
     return rows

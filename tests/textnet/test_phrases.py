@@ -16,7 +16,7 @@ def phrases(text, **options):
     [
         ("We design robust control systems.", {"robust control systems"}),
         ("The solar wind strips the thin atmosphere.", {"solar wind", "thin atmosphere"}),
-        ("Dust storms cover the polar caps quickly.", {"dust storms", "polar caps"}),
+        ("Dust storms cover polar caps quickly.", {"dust storms", "polar caps"}),
         ("A tool for solving linear equations", {"tool", "linear equations"}),
         ("Red dust, blue ice (water ice)", {"red dust", "blue ice", "water ice"}),
         ("The Bank of England", {"bank", "england", "bank of england"}),

@@ -59,9 +59,9 @@ class Analyser:
     def __init__(self, settings: TextSettings) -> None:
         self._language = settings.language
         self._rules = WordRules(settings)
-        self._words = _Memo(self._rules.words)
-        self._content = _Memo(self._content_of)
-        self._shouted = _Memo(self._shouted_words)
+        self._words = Memo(self._rules.words)
+        self._content = Memo(self._content_of)
+        self._shouted = Memo(self._shouted_words)
 
     def content_lemmas(self, text: str) -> list[list[str]]:
         """The lemmas of each sentence, without stop words and numbers."""
@@ -179,7 +179,7 @@ class TaggingAnalyser(Analyser):
             yield token._replace(lemma=word.lemma, stop=token.stop or word.stop, tag=read.pos_)
 
 
-class _Memo(dict[str, Value], Generic[Value]):
+class Memo(dict[str, Value], Generic[Value]):
     """A bounded cache whose hits run no Python code."""
 
     def __init__(self, compute: Callable[[str], Value]) -> None:

@@ -30,7 +30,7 @@ _ENGLISH_VERB = re.compile(
     | (?<=b)r{0,3}[eg]                # is widely studied
     | [vzeg](?=d)                     # controls the
     | (?<=[sz])r{0,3}[vg]             # systems control
-    | (?<=[nvg])z(?!vd)(?=[nvsaegz])  # the system controls large plants
+    | (?<=[nvg])z(?=[nsaegz])         # the system controls large plants
     | (?<=[nvsz])r{0,3}e              # a system based
     | (?<=p)g(?=[nvsaez])             # for solving equations
     """,
@@ -59,9 +59,10 @@ def noun_phrases(text: str, sentence: Sentence, language: str) -> Iterator[list[
     linking = _LINKING_WORDS.get(language, ())
     letters: list[str] = []
     slots: list[Token] = []  # The token behind each letter.
+    previous_end = sentence.start
     for token in sentence.tokens:
-        surface, lemma, stop, start, _, tag = token
-        if slots and text[slots[-1].end : start] != " " and _apart(text, slots[-1], token):
+        surface, lemma, stop, start, end, tag = token
+        if text[previous_end:start] != " " and slots and _apart(text, slots[-1], token):
             letters.append("x")
             slots.append(token)
         if stop and surface in linking:
@@ -69,6 +70,7 @@ def noun_phrases(text: str, sentence: Sentence, language: str) -> Iterator[list[
         else:
             letters.append(_word_class(surface, lemma, stop, tag, language))
         slots.append(token)
+        previous_end = end
     classes = "".join(letters)
     if language in _VERBS:
         classes = _VERBS[language].sub(lambda verb: "x" * len(verb[0]), classes)
@@ -136,6 +138,7 @@ def _english_class(surface: str, lemma: str, stop: bool) -> str:
     return "v" if verb else "n"
 
 
+@lru_cache(maxsize=200_000)
 def _can_be_verb(lemma: str) -> bool:
     forms = (lemma + "ing", lemma.removesuffix("e") + "ing", lemma + lemma[-1] + "ing")
     return any(simplemma.is_known(form, "en") for form in forms)

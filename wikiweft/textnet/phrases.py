@@ -8,7 +8,8 @@ log-linear fit to a seeded half of Inspec and SemEval-2010.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
 from operator import itemgetter
 
 import numpy as np
@@ -52,15 +53,19 @@ def key_phrases(
     centrality = dict(zip(network.terms, scored, strict=True))
 
     found = [phrase for each in sentences for phrase in noun_phrases(text, each, settings.language)]
-    everywhere = _by_lemmas([part for phrase in found for part in _parts(phrase)])
+    candidates = _by_lemmas(found)
+    everywhere: Counter[Lemmas] = Counter()
+    for key, occurrences in candidates.items():
+        for part in _parts(occurrences[0]):
+            everywhere[key[part]] += len(occurrences)
     if knows_word_classes(settings):
-        candidates = _by_lemmas([phrase for phrase in found if len(phrase) <= _MOST_WORDS])
+        keys = sorted(key for key in candidates if len(key) <= _MOST_WORDS)
     else:
-        candidates = _recurring(everywhere)
+        candidates = _by_lemmas([phrase[part] for phrase in found for part in _parts(phrase)])
+        keys = sorted(_recurring(everywhere) & candidates.keys())
 
-    keys = sorted(candidates)
     firsts = [candidates[key][0] for key in keys]
-    counts = np.array([len(everywhere[key]) for key in keys], np.int64)
+    counts = np.array([everywhere[key] for key in keys], np.int64)
     central = [sum([centrality[word.lemma] for word in first if not word.stop]) for first in firsts]
     starts = np.array([first[0].start for first in firsts])
     scores = (
@@ -75,18 +80,19 @@ def key_phrases(
     ]
 
 
-def _parts(phrase: list[Token]) -> Iterator[list[Token]]:
+def _parts(phrase: list[Token]) -> list[slice]:
     """The stretches of a phrase; of a linked one, only those that cross the link."""
-    size = len(phrase)
-    if size == 1:
-        yield phrase
-        return
-    stops = list(map(_stop, phrase))
+    return _stretches(tuple(map(_stop, phrase)))
+
+
+@cache
+def _stretches(stops: tuple[bool, ...]) -> list[slice]:
     link = stops.index(True) if True in stops else None
-    for start in range(size if link is None else link):
-        shortest = start + 1 if link is None else link + 2
-        for end in range(shortest, min(size, start + _MOST_WORDS) + 1):
-            yield phrase[start:end]
+    return [
+        slice(start, end)
+        for start, end in combinations(range(len(stops) + 1), 2)
+        if end - start <= _MOST_WORDS and (link is None or start < link < end - 1)
+    ]
 
 
 def _by_lemmas(phrases: list[list[Token]]) -> Occurrences:
@@ -96,19 +102,15 @@ def _by_lemmas(phrases: list[list[Token]]) -> Occurrences:
     return grouped
 
 
-def _recurring(everywhere: Occurrences) -> Occurrences:
+def _recurring(everywhere: Counter[Lemmas]) -> set[Lemmas]:
     """Without word classes, only repetition tells a term from words that happen to meet.
 
     A stretch that never occurs outside one longer stretch is a fragment of that one.
     """
-    kept = {key: places for key, places in everywhere.items() if len(key) == 1 or len(places) > 1}
-    fragments = {
-        part
-        for key, places in kept.items()
-        for part in (key[1:], key[:-1])
-        if len(everywhere.get(part, ())) == len(places)
+    kept = {key for key, count in everywhere.items() if len(key) == 1 or count > 1}
+    return kept - {
+        part for key in kept for part in (key[1:], key[:-1]) if everywhere[part] == everywhere[key]
     }
-    return {key: places for key, places in kept.items() if key not in fragments}
 
 
 def _shape(phrase: list[Token], language: str) -> float:
