@@ -8,6 +8,7 @@ PecanPy needs NumPy 1, so PECANPY_PYTHON names the interpreter of an environment
 import os
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,15 +103,15 @@ def pecanpy(case: Case, seed: int) -> tuple[float, float, np.ndarray]:
     return float(run.output), run.peak_mb, np.load(vectors_file)
 
 
-def compare(case: Case) -> list[dict[str, object]]:
-    peer = [pecanpy(case, seed) for seed in (0, 1)]
+def compare(case: Case, peer_runs: int) -> list[dict[str, object]]:
+    peer = [pecanpy(case, seed) for seed in range(peer_runs)]
     wikiweft.node2vec(case.training, walks=1, length=2)
     own = []
-    for seed in (0, 1):
-        seconds, vectors = harness.best_of(
-            lambda seed=seed: wikiweft.node2vec(case.training, p=P, q=Q, seed=seed), 1
-        )
+    for seed in range(peer_runs):
+        embed = partial(wikiweft.node2vec, case.training, p=P, q=Q, seed=seed)
+        seconds, vectors = harness.best_of(embed, 1)
         own.append((seconds, harness.own_peak_mb(), vectors))
+    reference = peer[0][2]
     return [
         {
             "graph": case.name,
@@ -119,7 +120,7 @@ def compare(case: Case) -> list[dict[str, object]]:
             "times PecanPy": min(run[0] for run in peer) / seconds,
             "peak MB": peak,
             "link AUC": link_auc(case, vectors),
-            "Spearman with PecanPy's other seed": agreement(case, vectors, peer[1 - seed][2]),
+            "Spearman with PecanPy's seed 0": agreement(case, vectors, reference),
             "subject accuracy": subject_accuracy(case, vectors),
         }
         for program, runs in (("PecanPy", peer), ("wikiweft", own))
@@ -128,5 +129,6 @@ def compare(case: Case) -> list[dict[str, object]]:
 
 
 if __name__ == "__main__":
-    cases = {"wikispeedia": wikispeedia, "2002": english_2002}
-    harness.print_table([row for name in sys.argv[1:] or cases for row in compare(cases[name]())])
+    cases = {"wikispeedia": (wikispeedia, 2), "2002": (english_2002, 1)}
+    chosen = [cases[name] for name in sys.argv[1:] or cases]
+    harness.print_table([row for load, runs in chosen for row in compare(load(), runs)])

@@ -134,7 +134,9 @@ def test_a_read_only_workspace_gives_the_same_rows(cli, session, snapshot, monke
     connect = sqlite3.connect
     with monkeypatch.context() as patch:
         patch.setattr(
-            sqlite3, "connect", lambda path, **k: connect(f"file:{path}?mode=ro", **k, uri=True)
+            sqlite3,
+            "connect",
+            lambda path, *a, **k: connect(f"file:{path}?mode=ro", *a, **k, uri=True),
         )
         unsaved = [cli.rows(*call) for call in calls]
     assert not snapshot.cached("degrees", {})
