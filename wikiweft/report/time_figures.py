@@ -109,7 +109,8 @@ def draw_tracks(rows: Sequence[Row], measures: Mapping[str, str]) -> Figure:
                 axes.ticklabel_format(axis="y", useOffset=False)
             else:
                 axes.axhline(1, color=MUTED, linewidth=0.6, zorder=0)
-                axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
+                highest = np.nanmax(_numbers(own, column), initial=1)
+                axes.set_ylim(-0.04 * highest, 1.08 * highest)
     timeline.add_legend(figure)
     return figure
 
