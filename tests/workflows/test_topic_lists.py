@@ -101,3 +101,9 @@ def test_a_frahm_group_gives_numbers_and_labels(read, tmp_path):
 def test_a_bad_list_is_refused_with_its_cause(read, text, message):
     with pytest.raises(WikiweftError, match=message):
         read(text)
+
+
+def test_a_space_after_a_comma_joins_only_titles_and_rows_that_are_too_long(read):
+    spaced, long = read("title,label,group\nPainter,Leo, artists\nParis, Texas,Paris, TX,towns\n")
+    assert (spaced.label, spaced.group) == ("Leo", "artists")
+    assert (long.name, long.label, long.group) == ("Paris, Texas", "Paris, TX", "towns")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -173,7 +173,7 @@ def _rows_under_header(
         if number <= line:
             continue
         if delimiter == "," and not spaced:
-            cells = _rejoined(cells, lines[number])
+            cells = _rejoined(cells, lines[number], header)
         if any(cells[len(header) :]):
             raise WikiweftError(
                 f"{path}, line {number + 1:,}, has {len(cells)} columns instead of {len(header)}; "
@@ -187,11 +187,15 @@ def _rows_under_header(
     return rows
 
 
-def _rejoined(cells: list[str], line: str) -> list[str]:
-    """Under a header without spaces, a comma and a space are part of a title."""
+def _rejoined(cells: list[str], line: str, header: Sequence[str] = ("title",)) -> list[str]:
+    """A comma and a space belong to a title, and to other text if the row is too long without."""
     joined = cells[:1]
-    for before, cell in pairwise(cells):
-        if cell and not cell.startswith('"') and f"{before}, {cell}" in line and '"' not in before:
+    for done, (before, cell) in enumerate(pairwise(cells), 1):
+        column = header[min(len(joined), len(header)) - 1]
+        in_title = _key(column) in _NAMING or _edition_of(column)
+        too_long = len(joined) + len(cells) - done > len(header)
+        unquoted = cell and not cell.startswith('"') and not before.endswith('"')
+        if (in_title or too_long) and unquoted and f"{before}, {cell}" in line:
             joined[-1] += f", {cell}"
         else:
             joined.append(cell)

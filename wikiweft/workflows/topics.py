@@ -72,6 +72,7 @@ def resolve_topics(
     snapshots: Sequence[Snapshot],
     *,
     allow_unknown: bool = False,
+    announce_merges: bool = True,
 ) -> Topics:
     """Find a list's topics in every snapshot. ``articles`` is whatever ``read_topics`` takes.
 
@@ -93,12 +94,14 @@ def resolve_topics(
         if not allow_unknown:
             raise WikiweftError(_unknown(unknown, snapshots, bridges))
         notify(_unknown(unknown, snapshots, bridges))
-    resolved = _without_duplicates(Topics(topics, list(snapshots), matches))
+    resolved = _without_duplicates(
+        Topics(topics, list(snapshots), matches), announce=announce_merges
+    )
     _announce_guesses(resolved)
     return resolved
 
 
-def _without_duplicates(resolved: Topics) -> Topics:
+def _without_duplicates(resolved: Topics, *, announce: bool) -> Topics:
     first_rows: dict[object, int] = {}
     merged = []
     for row, articles in enumerate(resolved.articles.tolist()):
@@ -109,7 +112,7 @@ def _without_duplicates(resolved: Topics) -> Topics:
         if first != row:
             kept = resolved.topics[first].name
             merged.append(f"{name!r} twice" if name == kept else f"{name!r} and {kept!r}")
-    if merged:
+    if merged and announce:
         notify(f"Counted as one article each: {_some(merged)}.")
     rows = list(first_rows.values())
     topics, matches = [resolved.topics[r] for r in rows], [resolved.matches[r] for r in rows]

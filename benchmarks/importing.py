@@ -1,0 +1,165 @@
+"""Importing and exporting graph files, against gzip and against pandas with networkx.
+
+python -m benchmarks.importing edition --share 0.1 [--peer]
+python -m benchmarks.importing formats
+python -m benchmarks.importing wikispeedia
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from xopen import xopen
+
+from benchmarks.graphs import generate
+from benchmarks.harness import WIKIWEFT, data_folder, print_table, run, scratch_folder, unpacked
+
+# The English WikiLinkGraphs file of 2018.
+PAGES, ARTICLES, LINKS, HIGHEST_ID = 13_700_000, 5_400_000, 163_400_000, 56_000_000
+WORDS = 60_000
+PAGES_AT_ONCE = 100_000
+
+FOLD_WITH_NETWORKX = """
+import sys, networkx as nx, pandas as pd
+frame = pd.read_csv(sys.argv[1], sep="\\t", keep_default_na=False)
+graph = nx.from_pandas_edgelist(frame, "page_title_from", "page_title_to", create_using=nx.DiGraph)
+graph.remove_nodes_from([n for n in graph if not graph.pred[n] and len(graph.succ[n]) == 1])
+print(graph.size())
+"""
+PEERS = {
+    "csv": "graph = nx.from_pandas_edgelist(pd.read_csv(path).dropna(), create_using=nx.DiGraph)",
+    "parquet": "graph = nx.from_pandas_edgelist(pd.read_parquet(path).dropna(subset='target'), "
+    "create_using=nx.DiGraph)",
+    "graphml": "graph = nx.read_graphml(path)",
+    "gexf": "graph = nx.read_gexf(path)",
+}
+LOAD = """
+import sys, time, scipy.sparse
+from wikiweft.workflows.session import Session
+start = time.perf_counter()
+Session(sys.argv[1]).store.snapshot("graph").graph()
+print(time.perf_counter() - start)
+"""
+
+
+def edition_file(share: float) -> Path:
+    """A WikiLinkGraphs file with that share of the English pages, redirects and links."""
+    path = scratch_folder() / f"edition-{share}.csv.gz"
+    if path.exists():
+        return path
+    random = np.random.default_rng(0)
+    pages, articles = int(PAGES * share), int(ARTICLES * share)
+    indptr, indices = generate(articles, (LINKS - PAGES + ARTICLES) / ARTICLES, seed=0)
+    ids = np.sort(random.choice(int(HIGHEST_ID * share), pages, replace=False)) + 1
+    page_of = np.sort(random.choice(pages, articles, replace=False))
+    cells = pc.binary_join_element_wise(
+        pa.array(ids).cast(pa.string()), _titles(pages, random), "\t"
+    )
+    with xopen(partial := path.with_suffix(".part"), "wb", format="gz", compresslevel=2) as file:
+        file.write(b"page_id_from\tpage_title_from\tpage_id_to\tpage_title_to\r\n")
+        for start in range(0, pages, PAGES_AT_ONCE):
+            batch = np.arange(start, min(start + PAGES_AT_ONCE, pages))
+            first, last = np.searchsorted(page_of, [batch[0], batch[-1] + 1])
+            redirects = np.setdiff1d(batch, page_of[first:last])
+            sources = np.r_[
+                np.repeat(page_of[first:last], np.diff(indptr[first : last + 1])), redirects
+            ]
+            targets = np.r_[
+                indices[indptr[first] : indptr[last]], random.choice(articles, len(redirects))
+            ]
+            order = np.argsort(sources + random.random(len(sources)) / 2)
+            ends = cells.take(sources[order]), "\t", cells.take(page_of[targets[order]]), "\r\n"
+            _, offsets, text = pc.binary_join_element_wise(*ends, "").buffers()
+            file.write(text[: np.frombuffer(offsets, np.int32)[len(order)]])
+    return partial.replace(path)
+
+
+def _titles(count: int, random: np.random.Generator) -> pa.Array:
+    """Distinct titles of about twenty letters, some with accents and a few with quotation marks."""
+    syllables = [a + b for a in "bcdfghklmnprstvw" for b in "aeiou"] + ["é", "ł", "ő"]
+    spelled = ("".join(random.choice(syllables, random.integers(2, 5))) for _ in range(2 * WORDS))
+    words = pa.array([word.title() for word in dict.fromkeys(spelled)][:WORDS])
+    first, second = np.divmod(random.choice(WORDS**2, count, replace=False), WORDS)
+    third = words.take(pa.array(random.choice(500, count), mask=random.random(count) < 0.2))
+    parts = words.take(first), words.take(second), third
+    titles = pc.binary_join_element_wise(*parts, " ", null_handling="skip")
+    quoted = pc.binary_join_element_wise('"""', titles, '"" song"', "")
+    return pc.if_else(random.random(count) < 0.001, quoted, titles)
+
+
+def _timed(command: list[object], **options: object) -> tuple[dict[str, float], str]:
+    """CPU time is given too, because it holds on a busy machine."""
+    before = sum(os.times()[2:4])
+    done = run(command, **options)
+    cpu = sum(os.times()[2:4]) - before
+    return {"seconds": done.seconds, "CPU seconds": cpu, "peak MB": done.peak_mb}, done.output
+
+
+def _import(folder: Path, *paths: Path, name: str = "graph") -> dict[str, object]:
+    command = [WIKIWEFT, "import", *paths, "--name", name, "--db", folder / "w.db"]
+    figures, output = _timed([*command, "--format", "json"], stderr=subprocess.DEVNULL)
+    (row,) = json.loads(output)
+    return {"job": f"import {name}", **figures, "articles": row["articles"], "links": row["links"]}
+
+
+def _peer(job: str, ours: dict[str, object], *script: object) -> dict[str, object]:
+    figures, output = _timed([sys.executable, "-c", *script])
+    assert int(output) == ours["links"]
+    return {"job": job, **figures, "times ours": figures["seconds"] / ours["seconds"]}
+
+
+def edition(folder: Path, share: float, *, peer: bool) -> list[dict[str, object]]:
+    path = edition_file(share)
+    ours = _import(folder, path)
+    load, seconds = _timed([sys.executable, "-c", LOAD, folder / "w.db"])
+    unzip, _ = _timed(["gzip", "-dc", path], stdout=subprocess.DEVNULL)
+    rows = [
+        ours,
+        {"job": "load the graph", **load, "seconds": float(seconds)},
+        {"job": "gzip -dc", **unzip, "times ours": unzip["seconds"] / ours["seconds"]},
+    ]
+    return [*rows, _peer("pandas, networkx", ours, FOLD_WITH_NETWORKX, path)] if peer else rows
+
+
+def formats(folder: Path, share: float) -> list[dict[str, object]]:
+    _import(folder, edition_file(share))
+    rows = []
+    for ending, reading in PEERS.items():
+        path = folder / f"graph.{ending}"
+        written, _ = _timed([WIKIWEFT, "export", "graph", path, "--db", folder / "w.db"])
+        ours = _import(folder, path, name=ending)
+        script = f"import networkx as nx, pandas as pd; path = {str(path)!r}; {reading}"
+        theirs = _peer(f"networkx {ending}", ours, f"{script}; print(graph.size())")
+        rows += [{"job": f"export {ending}", **written}, ours, theirs]
+    return rows
+
+
+def wikispeedia(folder: Path) -> list[dict[str, object]]:
+    texts = unpacked("wikispeedia/plaintext_articles.tar.xz")
+    return [_import(folder, texts, data_folder() / "wikispeedia/links.tsv", name="wikispeedia")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=["edition", "formats", "wikispeedia"])
+    parser.add_argument("--share", type=float, default=0.01, help="of the English edition")
+    parser.add_argument("--peer", action="store_true", help="also run pandas with networkx")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
+        if options.job == "edition":
+            print_table(edition(Path(name), options.share, peer=options.peer))
+        elif options.job == "formats":
+            print_table(formats(Path(name), options.share))
+        else:
+            print_table(wikispeedia(Path(name)))
+
+
+if __name__ == "__main__":
+    main()
