@@ -16,17 +16,9 @@ from wikiweft.version import VERSION
 _INTERRUPTED = 130
 
 # Importing a module registers its commands, and `--help` lists them in this order.
-for _module in (
-    "studies",
-    "crawl",
-    "importing",
-    "snapshots",
-    "concepts",
-    "suggest",
-    "ranks",
-    "reduction",
-):
-    import_module(f"wikiweft.cli.{_module}")
+_NAMES = ("studies", "crawl", "importing", "snapshots", "concepts", "suggest", "ranks", "reduction")
+_MODULES = [import_module(f"wikiweft.cli.{name}").__name__ for name in _NAMES]
+app.registered_commands.sort(key=lambda command: _MODULES.index(command.callback.__module__))
 
 
 @app.callback(invoke_without_command=True)

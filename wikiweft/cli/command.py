@@ -66,6 +66,7 @@ def command(
         own = list(inspect.signature(function).parameters.values())[1:]
         parameters = [*own, *output_options, *worker_options, _DB]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__module__ = function.__module__
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         app.command(name or function.__name__, help=inspect.getdoc(function))(run)
         return function

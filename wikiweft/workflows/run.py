@@ -75,6 +75,7 @@ class _Runner:
         own = [each for each in named if each.has_tag(owner)]
         fresh = bool(own) and all(each.has_tag(key) for each in own)
         if not fresh or step.arguments.get("refresh"):
+            step.require_inputs()
             replace = bool(step.arguments.get("replace") or (own and own == named))
             # Snapshots and tags are saved together. A crawl saves pages as it goes, and replays.
             with nullcontext() if step.command == "crawl" else self._store.writing():

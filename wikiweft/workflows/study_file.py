@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from glob import glob
 from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
@@ -131,8 +132,11 @@ def _step(kind: str, entry: dict[str, Any], lists: Mapping[str, Any], folder: Pa
             inputs[value] = _resolved(value, folder)
             value = inputs[value]
         elif isinstance(value, list) and _takes_paths(types[key]):
-            inputs |= {each: _resolved(each, folder) for each in value}
-            value = [inputs[each] for each in value]
+            files = {
+                name: _resolved(name, folder) for each in value for name in _like(each, folder)
+            }
+            inputs |= files
+            value = list(files.values())
         arguments[key] = value
     settings = parameters | given
     if lacking := [key for key, value in settings.items() if value is inspect.Parameter.empty]:
@@ -182,6 +186,13 @@ def _takes_paths(kind: Any) -> bool:
 
 def _resolved(written: str, folder: Path) -> Path:
     return folder / Path(written).expanduser()
+
+
+def _like(pattern: str, folder: Path) -> list[str]:
+    """The files that match, as a shell would expand it."""
+    if _resolved(pattern, folder).exists():
+        return [pattern]
+    return sorted(glob(str(Path(pattern).expanduser()), root_dir=folder)) or [pattern]  # noqa: PTH207
 
 
 class _WorkBegins(Exception):

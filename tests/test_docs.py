@@ -1,0 +1,115 @@
+import gzip
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lxml.html
+import pandas as pd
+import pytest
+from typer.main import get_command
+
+import wikiweft
+from tests.reference import reference
+from wikiweft.cli.app import app
+from wikiweft.workflows.study_file import read_study
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+EXAMPLE = re.compile(r"```(sh|python)\n(# Runs as written\n.*?)```", re.DOTALL)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def after_demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    with wikiweft.Workspace(folder / "wikiweft.db", jobs=1) as workspace:
+        workspace.demo(folder=folder / "wikiweft-demo")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(text_of(page))], ids=lambda page: page.name
+)
+def test_a_pages_examples_run(page, after_demo, tmp_path):
+    shutil.copy(after_demo / "wikiweft.db", tmp_path)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for language, code in EXAMPLE.findall(text_of(page)):
+        runner = ["bash", "-eo", "pipefail", "-c"] if language == "sh" else [sys.executable, "-c"]
+        done = subprocess.run(
+            [*runner, code], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
+        )
+        assert done.returncode == 0, f"{code}\n{done.stderr.decode()}"
+
+
+def test_the_demo_prints_scores_and_reports_every_analysis(after_demo, cli):
+    places = ("--db", after_demo / "wikiweft.db", "--folder", after_demo / "wikiweft-demo")
+    rows = cli.rows("demo", *places, "--report", "demo.html")
+    assert len(rows) == 54
+    assert all(row["recall"] > row["chance_recall"] for row in rows)
+    page = lxml.html.parse("demo.html")
+    assert len(page.xpath("//section")) == 9
+    assert "model-written" in page.findtext(".//h1")
+
+
+def test_workspace_rows_go_into_pandas_and_graphs_convert(after_demo):
+    name = "demo/en/2023-01-01"
+    with wikiweft.Workspace(after_demo / "wikiweft.db") as workspace:
+        links, titles = workspace.links(name), workspace.titles(name)
+        graph, matrix = workspace.to_networkx(name), workspace.to_scipy(name)
+    frame = pd.DataFrame(links)
+    assert set(frame.itertuples(index=False, name=None)) == set(graph.edges)
+    assert {(titles[a], titles[b]) for a, b in zip(*matrix.nonzero(), strict=True)} == set(
+        graph.edges
+    )
+    assert list(graph) == titles
+
+
+def test_every_command_is_a_workspace_method():
+    names = {name.replace("import", "import_files") for name in get_command(app).commands}
+    assert names <= set(dir(wikiweft.Workspace))
+
+
+def test_the_command_reference_is_current():
+    assert text_of(ROOT / "docs/commands.md") == reference(), "Run `make reference`."
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", text_of(page))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_crawling_example_is_a_valid_study():
+    study = read_study(ROOT / "examples/key-concepts.toml")
+    assert [step.command for step in study.analyses] == ["evaluate", "concepts"]
+
+
+@pytest.mark.parametrize(
+    ("study", "articles", "years", "table"),
+    [
+        ("topics-over-time", "topics.csv", (2004, 2005), "distance.csv"),
+        ("hidden-links", "countries.csv", (2013,), "sensitivity.csv"),
+    ],
+)
+def test_the_other_examples_run_on_generated_editions(cli, study, articles, years, table):
+    folder = shutil.copytree(ROOT / "examples", Path("examples"))
+    (folder / "data").mkdir(exist_ok=True)
+    listed = pd.read_csv(folder / articles)
+    for edition in {"en", "fr", "de", "ru"} & set(listed.columns):
+        titles = [*listed[edition], *(f"Other {number}" for number in range(20))]
+        pairs = [
+            (n, (n * step + 1) % len(titles)) for n in range(len(titles)) for step in (1, 2, 5)
+        ]
+        lines = ["page_id_from\tpage_title_from\tpage_id_to\tpage_title_to"]
+        lines += [f"{a + 1}\t{titles[a]}\t{b + 1}\t{titles[b]}" for a, b in pairs]
+        for year in years:
+            path = folder / "data" / f"{edition}wiki.wikilink_graph.{year}-03-01.csv.gz"
+            path.write_bytes(gzip.compress("\n".join(lines).encode()))
+    assert {row["status"] for row in cli.rows("run", folder / f"{study}.toml")} == {"ran"}
+    assert len(pd.read_csv(folder / f"{study}-results" / table)) >= len(listed)
