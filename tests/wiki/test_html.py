@@ -150,3 +150,8 @@ def test_real_site_descriptions(unpacked):
     assert [german.article_title(each) for each in ("BD:A", "fr:Lune", "ßx")] == [None, None, "ßx"]
     assert (german.interwikis["fr"], german.interwikis["wikt"]) == (True, False)
     assert german.article_title("barnes&notes &amp; co") == "Barnes&notes & co"
+
+
+def test_a_legacy_disambiguation_page_is_known_by_its_notice():
+    assert article('<div id="disambigbox"><p>This page lists articles.</p></div>').disambiguation
+    assert not article('<h2 id="homonymie">homonymie</h2>').disambiguation

@@ -10,7 +10,7 @@ from wikiweft.report.result import Result
 if TYPE_CHECKING:
     from wikiweft.workflows.session import Session
 
-Seeds = Annotated[list[str], Argument(metavar="SEED...", help="Article titles or URLs.")]
+Seeds = Annotated[list[str], Argument(metavar="SEED", help="Article titles or URLs.")]
 Name = Annotated[
     str | None, Option("--name", metavar="NAME", help="The snapshot's; by default from the seeds.")
 ]

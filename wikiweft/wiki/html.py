@@ -38,13 +38,7 @@ _HIDDEN = re.compile(r"display\s*:\s*none")
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _WORD = re.compile(r"\w")
-_DISAMBIGUATION = (
-    "boolean(//*[self::meta or self::div or self::table][@property='mw:PageProp/disambiguation'"
-    " or @id='disambigbox' or @id='disambig' or @id='homonymie' or @id='Vorlage_Begriffsklaerung'])"
-)
-_DISAMBIGUATION_HINT = re.compile(
-    rb'mw:PageProp/disambiguation|id="(?:disambig|homonymie|Vorlage_Begriffsklaerung)'
-)
+_DISAMBIGUATION_BOXES = "disambigbox disambig homonymie Vorlage_Begriffsklaerung"
 
 
 class Page(NamedTuple):
@@ -91,7 +85,7 @@ def parse_page(
         origin.page_id,
         origin.revision_id,
         origin.wikidata_id,
-        bool(_DISAMBIGUATION_HINT.search(html) and document.xpath(_DISAMBIGUATION)),
+        _is_disambiguation(content),
     )
     return Page(article, origin, site)
 
@@ -110,6 +104,13 @@ def _content(document: Element) -> Element | None:
     if frame is None and document.find("head/meta[@property='mw:pageId']") is not None:
         return document.find("body")
     return frame
+
+
+def _is_disambiguation(content: Element) -> bool:
+    """Parsoid says so. A legacy page shows it only by its edition's notice."""
+    marks = (meta.get("property") for meta in content.iter("meta"))
+    boxes = content.xpath("id($ids)[self::div or self::table]", ids=_DISAMBIGUATION_BOXES)
+    return bool(boxes) or "mw:PageProp/disambiguation" in marks
 
 
 def _is_apparatus(element: Element) -> bool:
