@@ -7,6 +7,7 @@ from textwrap import shorten
 
 import matplotlib
 from matplotlib import font_manager, ticker
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from wikiweft.progress import notify
@@ -44,7 +45,8 @@ _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 def new_figure(width: float = 7.0, height: float = 4.2) -> Figure:
     """An empty figure, sized in inches."""
-    return Figure(figsize=(width, height), layout="constrained")
+    # Without a canvas of its own, a figure makes a new renderer for each text that is measured.
+    return FigureCanvasAgg(Figure(figsize=(width, height), layout="constrained")).figure
 
 
 def label(text: str, width: int = 32) -> str:
