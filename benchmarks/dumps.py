@@ -17,11 +17,19 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.dump_inputs import sql_tables, xml_outline, xml_shards
-from benchmarks.harness import WIKIWEFT, best_of, data_folder, print_table, run, scratch_folder
+from benchmarks.harness import WIKIWEFT, Run, best_of, data_folder, print_table, run, scratch_folder
 
 Row = dict[str, Any]
 
 PEER = [os.environ.get("WIKIWEFT_PEERS", sys.executable), Path(__file__).with_name("dump_peers.py")]
+
+
+def timed(command: Sequence[object], **options: Any) -> tuple[Run, float]:
+    """Also the processor time of a command and its workers, which a busy machine changes little."""
+    before = os.times()
+    outcome = run(command, **options)
+    after = os.times()
+    return outcome, sum(after[2:4]) - sum(before[2:4])
 
 
 def measure(
@@ -29,17 +37,20 @@ def measure(
 ) -> Row:
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         settings = ["--name", "dump", "--db", Path(folder) / "w.db", "--format", "json", *options]
-        ours = run([WIKIWEFT, "import", *paths, *settings], stderr=subprocess.DEVNULL)
+        ours, cpu = timed([WIKIWEFT, "import", *paths, *settings], stderr=subprocess.DEVNULL)
     links = sum(snapshot["links"] for snapshot in json.loads(ours.output))
     row = {"job": job, "input MB": sum(path.stat().st_size for path in paths) / 1e6, "links": links}
-    row |= {"seconds": ours.seconds, "peak MB": ours.peak_mb}
+    row |= {"seconds": ours.seconds, "CPU seconds": cpu, "peak MB": ours.peak_mb}
     if unpack:
         program = "gzip" if paths[0].suffix == ".gz" else "bzip2"
-        unpacking = run([program, "-dc", *paths], stdout=subprocess.DEVNULL)
-        row["time / unpacking"] = ours.seconds / unpacking.seconds
+        theirs, their_cpu = timed([program, "-dc", *paths], stdout=subprocess.DEVNULL)
+        row |= {
+            "time / unpacking": ours.seconds / theirs.seconds,
+            "CPU / unpacking": cpu / their_cpu,
+        }
     if peer:
-        theirs = run([*PEER, *paths])
-        row |= {"peer's time / ours": theirs.seconds / ours.seconds}
+        theirs, their_cpu = timed([*PEER, *paths])
+        row |= {"peer / time": theirs.seconds / ours.seconds, "peer / CPU": their_cpu / cpu}
         row |= {"peer's links": int(theirs.output), "peer's peak MB": theirs.peak_mb}
     return row
 
@@ -56,7 +67,7 @@ def prose() -> Row:
     ours, _ = best_of(lambda: [parse_wikitext("", text, Site()) for text in texts])
     theirs, _ = best_of(lambda: [mwparserfromhell.parse(text).strip_code() for text in texts], 1)
     row = {"job": "Wikitext to prose", "input MB": sum(map(len, texts)) / 1e6}
-    return row | {"seconds": ours, "peer's time / ours": theirs / ours}
+    return row | {"seconds": ours, "peer / time": theirs / ours}
 
 
 def rows(part: str) -> Iterator[Row]:

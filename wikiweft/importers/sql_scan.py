@@ -39,16 +39,18 @@ def scan_rows(
         for column in range(len(kinds)):
             kind = kinds[uint64(column)]
             at += 1
-            while block[uint64(at)] == _SPACE:
-                at += 1
             start, byte = at, block[uint64(at)]
+            while byte == _SPACE:
+                at = start = at + 1
+                byte = block[uint64(at)]
             if byte == _N:
                 value = NULL
                 while block[uint64(at)] > _COMMA:
                     at += 1
             elif kind == NUMBER:
                 negative = byte == _MINUS
-                at += negative
+                if negative:
+                    at += 1
                 value = 0
                 digit = int64(block[uint64(at)]) - _ZERO
                 while uint64(digit) < uint64(10):
@@ -66,9 +68,13 @@ def scan_rows(
                 if block[uint64(at)] == _QUOTE:
                     while block[uint64(at)] == _QUOTE:  # Again after a doubled quote.
                         at += 1
+                        # Branches, unlike arithmetic on `at`, let the processor read ahead.
                         while block[uint64(at)] != _QUOTE:
-                            at += block[uint64(at)] == _ESCAPE
-                            if block[uint64(at)] == _NEWLINE:
+                            if block[uint64(at)] == _ESCAPE:
+                                at += 1
+                                if block[uint64(at)] == _NEWLINE:
+                                    return at, FAULT
+                            elif block[uint64(at)] == _NEWLINE:
                                 return at, FAULT
                             at += 1
                         at += 1
