@@ -208,3 +208,8 @@ def test_frahms_archive_imports_as_it_is(session, data):
     snapshot = session.store.snapshot("frahm")
     assert (row["articles"], row["links"] + sum(snapshot.info.counts.values())) == (500, 14_790)
     assert snapshot.titles[2] == "name1"
+
+
+def test_a_number_is_one_node_however_a_spreadsheet_wrote_it(session):
+    snapshot = imported(session, {"f": 'source,target\n-,\n1,"1,000"\n1000,1.0\n'})
+    assert rows_of(snapshot) == {"1": ["1000"], "1000": ["1"]}

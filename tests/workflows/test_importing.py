@@ -139,3 +139,10 @@ def test_dumps_of_two_dates_are_told_apart(session, data):
 def test_an_archive_of_several_graphs_is_refused_by_its_own_name(session, data):
     with pytest.raises(WikiweftError, match=r"cyclerank\.tar\.xz holds several edge lists"):
         import_files(session, data / "graphs/enwiki-2002-03-01-cyclerank.tar.xz", name="w")
+
+
+def test_tables_named_txt_are_not_taken_for_articles(cli):
+    Path("d").mkdir()
+    Path("d/edges.txt").write_text("# links\nA\tB\nB\tC\n")
+    (row,) = cli.rows("import", "d", "--name", "w")
+    assert (row["links"], row["texts"]) == (2, 0)

@@ -107,3 +107,8 @@ def test_a_space_after_a_comma_joins_only_titles_and_rows_that_are_too_long(read
     spaced, long = read("title,label,group\nPainter,Leo, artists\nParis, Texas,Paris, TX,towns\n")
     assert (spaced.label, spaced.group) == ("Leo", "artists")
     assert (long.name, long.label, long.group) == ("Paris, Texas", "Paris, TX", "towns")
+
+
+def test_one_group_has_one_spelling(read):
+    topics = read("title,group\nMars,Planet\nVenus,PLANET.\nSun,\n")
+    assert [topic.group for topic in topics] == ["Planet", "Planet", None]

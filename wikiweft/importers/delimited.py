@@ -56,7 +56,7 @@ def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         stop, after = found.span() if found else (len(text), len(text))
         whole, start = text[position:stop], position
         if is_remark(whole):
-            cells = []
+            cells: list[str] = []
         elif '"' in whole:
             cells, more = [], True
             while more and (match := cell.match(text, position)):

@@ -12,7 +12,7 @@ from wikiweft.errors import WikiweftError
 from wikiweft.importers.assembly import LinkCollector
 from wikiweft.importers.delimited import TAB
 from wikiweft.importers.layouts import Counts, Layout
-from wikiweft.importers.names import TEXT, Batch, NamedLinks, as_titles, positions
+from wikiweft.importers.names import TEXT, Batch, NamedLinks, as_titles, as_whole_numbers, positions
 from wikiweft.importers.page_lists import PageList, joined, read_page_list
 from wikiweft.importers.pages import Pages, distinct_titles
 from wikiweft.importers.tables import Block, Column, TextTable, read_columns
@@ -63,7 +63,7 @@ def _read_named(
             named.add(batch)
             if both_ways:
                 named.add(Batch(batch.names, batch.targets, batch.sources))
-    return named.links, as_titles(named.names())
+    return named.links, as_whole_numbers(as_titles(named.names()))
 
 
 def _sources_first(links: LinkCollector, count: int) -> np.ndarray:

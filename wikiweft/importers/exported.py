@@ -132,7 +132,7 @@ class Restored:
             self._alias_targets.extend([article] * len(aliases))
         if languages := attributes.get("language_links"):
             links = _checker(dict[str, str])(languages)
-            self._languages += [(article, *link) for link in links.items()]
+            self._languages += [(article, edition, name) for edition, name in links.items()]
         if (text := attributes.get("text")) and not self._job.links_only:
             self.draft.add_documents([(title, _document(text))])
 

@@ -34,7 +34,8 @@ def read(job: ImportJob) -> Imported:
         yield from exported_parquet.read(job, layouts[0].path, layouts[0].table.remarks)
         return
     graphs = [layout for layout in layouts if layout.role in _LINK_ROLES]
-    tables = [*dumps, *(layout for layout in layouts if layout.role.endswith("redirects"))]
+    tables: list[Layout | Path] = [each for each in layouts if each.role.endswith("redirects")]
+    tables += dumps
     published = any(layout.role == "wikilinkgraphs" for layout in graphs)
     _check_company(layouts, graphs, published=published, with_text=bool(texts))
 

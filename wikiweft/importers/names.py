@@ -1,6 +1,8 @@
 """The names in an edge list: numbering millions of them, and turning them into titles."""
 
+import re
 from contextlib import suppress
+from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,6 +20,9 @@ TEXT = pa.large_string()
 # Most names need no more than spaces for underscores, and never become Python objects.
 _IRREGULAR = r"^'|^ | $|  |%[0-9A-Fa-f]{2}|[^ -~\x{A1}-\x{2FF}\x{400}-\x{482}\x{4E00}-\x{9FFF}]"
 _ADDRESS = r"^https?://[^/]+/(wiki|resource)/"
+_WHOLE_NUMBER = (
+    r"^([0-9０-９]{0,40}|\d{1,40}\.00?|[1-9]\d{0,2}([,. ]\d{3}){1,6}|\d(\.\d{1,17})?[eE]\+[01]\d)$"
+)
 _SMALLEST_MERGE = 1 << 20
 
 
@@ -87,6 +92,22 @@ def as_title(name: str) -> str:
     with suppress(UnicodeDecodeError):
         name = unquote(name, errors="strict")
     return tidy(unguard(name.strip()))
+
+
+def as_whole_numbers(names: pa.Array) -> pa.Array:
+    """If every name is a whole number, spell each plainly, whatever a spreadsheet made of it.
+
+    >>> as_whole_numbers(pa.array(["7", "7.0", "1,234", "1.5E+03"])).to_pylist()
+    ['7', '7', '1234', '1500']
+    """
+    if not pc.all(pc.match_substring_regex(names, _WHOLE_NUMBER)).as_py():
+        return names
+    styled = pc.match_substring_regex(names, "[^0-9]")
+    plain = [
+        str(int(Decimal(re.sub(r"[,. ](?=\d{3}(?:[,. ]|$))", "", name))))
+        for name in names.filter(styled).to_pylist()
+    ]
+    return pc.replace_with_mask(names, styled, pa.array(plain, names.type)) if plain else names
 
 
 def _addresses_on_one_site(names: pa.Array) -> bool:

@@ -12,11 +12,10 @@ _LYNX_INDENT = "   "
 _LONGEST_UNBROKEN = 20  # Words that a no-break space joined move to the next line together.
 _BULLET = re.compile(r"(?:[*+•-]|\d{1,3}\.) +")
 _LYNX_BULLET = re.compile(r"(?:[*+o#@]|\d{1,3}\.) +")
-_LYNX_NOISE = re.compile(
-    r"^CAPTION: |\[[^\s\]]+\.(?:gif|jpg|png)\]|_{5,}|^\W+$"
-    r"|This is a featured article\. Click here for more information\."
-)
-_LYNX_LINK_GAP = re.compile(r'(?<=[(\[]) |(?<= ") (?=\w)')
+_LYNX_PICTURE = re.compile(r"\[[^\s\[\]]+\.(?:gif|jpg|png)\]")
+_LYNX_RULE = re.compile(r"_____+")
+_GAP_AFTER_QUOTE = re.compile(r' " (?=\w)')
+_FEATURED = "This is a featured article. Click here for more information."
 
 _HEADING = re.compile(r"(={2,6}) *([^=].*?) *\1|#{1,6} +(.+)")
 _WIDEST_WRAP = 120
@@ -68,9 +67,16 @@ def _lynx_paragraphs(text: str) -> Iterator[Paragraph]:
         if block and not block.startswith(_LYNX_INDENT) and len(pieces) == 1:
             section = pieces[0] if any(map(str.isalpha, pieces[0])) else section
             continue
-        for piece in pieces:
-            if piece := _LYNX_LINK_GAP.sub("", _LYNX_NOISE.sub("", piece)).strip():
+        for piece in map(_without_leftovers, pieces):
+            if any(map(str.isalnum, piece)):
                 yield Paragraph(section, piece)
+
+
+def _without_leftovers(piece: str) -> str:
+    """Drop what stood for pictures and rules, and the gap before a link."""
+    piece = _LYNX_RULE.sub("", _LYNX_PICTURE.sub("", piece)).replace(_FEATURED, "")
+    piece = _GAP_AFTER_QUOTE.sub(' "', piece).replace("( ", "(").replace("[ ", "[")
+    return piece.removeprefix("CAPTION: ").strip()
 
 
 def _unwrapped(block: str) -> list[str]:
@@ -85,7 +91,11 @@ def _unwrapped(block: str) -> list[str]:
         elif words:
             pieces.append([words])
         room = _LYNX_WIDTH if words == "Enlarge" else _LYNX_WIDTH - len(line)
-    return [" ".join(" ".join(piece).split()) for piece in pieces]
+    return [_single_spaced(" ".join(piece)) for piece in pieces]
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split()) if "  " in text else text
 
 
 def _continues(words: str, room: int) -> bool:

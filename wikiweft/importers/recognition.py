@@ -29,6 +29,7 @@ _ROOT = re.compile(r"<(?:[\w.-]+:)?([a-z][\w.-]*)", re.I)
 _ROOTS: dict[str, Format] = {"mediawiki": "xml", "graphml": "graph", "gexf": "graph"}
 _SQL = re.compile(r"^(-- (MySQL|MariaDB) dump|/\*M?!\d|CREATE TABLE [`\w]|INSERT INTO `)", re.M)
 _NUMBERED_LINKS = re.compile(rb"(?:^[ \t]*\d+[ \t,;]+\d+[ \t]*\r?\n){3}", re.M)
+_TABLE_START = re.compile(rb"(?:#.*\n|\r?\n)*(?:(?:[^\t\n]+\t.*\n){2}|source\W+target\b)", re.I)
 _OTHER_FILES = {
     b"PK\x03\x04": "a spreadsheet or other zipped document; save it as CSV",
     b"\xd0\xcf\x11\xe0": "a spreadsheet or other office document; save it as CSV",
@@ -121,7 +122,7 @@ def _contents(folder: Path) -> list[tuple[Format, Path]]:
     texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES]
     if sum(path.suffix.lower() in _PAGE_SUFFIXES for path in files) > len(texts):
         return [("html", folder)]
-    if 2 * len(texts) > len(files) and not any(_is_numbered(path) for path in texts[:3]):
+    if 2 * len(texts) > len(files) and not any(_is_table(path) for path in texts[:3]):
         return [("texts", folder)]
     contents = [(format_of(path), path) for path in files]
     tables = [path for format, path in contents if format == "table"]
@@ -129,9 +130,9 @@ def _contents(folder: Path) -> list[tuple[Format, Path]]:
     return contents
 
 
-def _is_numbered(path: Path) -> bool:
+def _is_table(path: Path) -> bool:
     start = head(path, 2000)
-    return bool(_NUMBERED_LINKS.search(start) or re.match(rb"\d+\t.*\n\d+\t", start))
+    return bool(_NUMBERED_LINKS.search(start) or _TABLE_START.match(start))
 
 
 def _check_one_graph(folder: Path, tables: list[Path]) -> None:

@@ -26,7 +26,7 @@ BLOCK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 24
 SAMPLE_BYTES = 1 << 16
 
-_NUMBER = re.compile(r"([+-]?\d{1,18})(?:\.0*)?")
+_NUMBER = re.compile(r"([+-]?\d{1,18})(?:\.00?)?")
 _ROWS_AT_ONCE = 1 << 17
 
 
@@ -331,7 +331,7 @@ def _is_summary(cells: list[str], columns: Sequence[Column]) -> bool:
     """A spreadsheet's row of units or totals, which fills other columns than the titles'."""
     used = [cells[column.position] for column in columns if column.position < len(cells)]
     filled = [cell.lower() for cell in used if cell]
-    return not filled or (filled == ["total"] and sum(map(bool, cells)) > 1)
+    return filled in ([], ["-"]) or (filled == ["total"] and sum(map(bool, cells)) > 1)
 
 
 def _value(cell: str, column: Column) -> str | int:

@@ -34,7 +34,7 @@ def write_delimited(file: IO[bytes], snapshot: Snapshot, delimiter: str, advance
         lines = _joined(starts.take(rows["source"]), ends.take(targets))
         _, offsets, text = lines.buffers()
         file.write(text[: np.frombuffer(offsets, np.int64)[len(lines)]])
-        advance(np.count_nonzero(rows["link"] >= 0))
+        advance(int(np.sum(rows["link"] >= 0)))
 
 
 def write_parquet(
@@ -68,7 +68,7 @@ def write_parquet(
                 entries = pa.array(column[sources[0] : sources[-1] + 1], types[name])
                 values.append(entries.take(first_rows))
             writer.write_batch(pa.record_batch(values, schema=schema))
-            advance(np.count_nonzero(~no_link))
+            advance(int(np.sum(~no_link)))
 
 
 def _rows(

@@ -43,7 +43,7 @@ def _write_graphml(
     file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
     types = {kind: _attribute_types(kind, table) for kind, table in tables.items()}
     types["graph"] = {"description": "string"} if description else {}
-    keys = {}
+    keys: dict[tuple[str, str], str] = {}
     for kind, attributes in types.items():
         for name, type in attributes.items():
             keys[kind, name] = key = f"d{len(keys)}"

@@ -1,15 +1,14 @@
 """Which snapshots have each topic of a list."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Detail, Result
 from wikiweft.table import Table
 from wikiweft.workflows.session import Session
-from wikiweft.workflows.topics import Topics, read_topics, resolve_topics
-
-_STATUSES = ("present", "redirect", "absent")
+from wikiweft.workflows.topics import Status, Topics, read_topics, resolve_topics
 
 
 def coverage(
@@ -55,6 +54,6 @@ def _totals(topics: Topics) -> Table:
     for column, snapshot in enumerate(topics.snapshots):
         statuses = [topics.status(row, column) for row in range(len(topics))]
         rows.append(
-            {"snapshot": snapshot.name} | {each: statuses.count(each) for each in _STATUSES}
+            {"snapshot": snapshot.name} | {each: statuses.count(each) for each in get_args(Status)}
         )
     return Table.from_rows(rows)

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from wikiweft.errors import UsageError, WikiweftError
@@ -54,7 +55,7 @@ def read_topics(articles: FilePath | Iterable[str | Mapping[str, Any] | Topic]) 
     if isinstance(articles, str | os.PathLike):
         path = Path(articles).expanduser()
         if topics := _read_file(path):
-            return topics
+            return _with_groups_alike(topics)
         raise WikiweftError(f"{path} lists no articles; put one title on each line.")
     entries = (
         each
@@ -63,8 +64,18 @@ def read_topics(articles: FilePath | Iterable[str | Mapping[str, Any] | Topic]) 
         for each in articles
     )
     if topics := [topic for topic in entries if topic]:
-        return topics
+        return _with_groups_alike(topics)
     raise UsageError("The list of articles is empty; give at least one title.")
+
+
+def _with_groups_alike(topics: list[Topic]) -> list[Topic]:
+    """Groups that differ in letter case, width or a closing period take the first spelling."""
+    spellings: dict[str, str] = {}
+
+    def first_spelling(group: str) -> str:
+        return spellings.setdefault(normalize("NFKC", group).casefold().rstrip("."), group)
+
+    return [replace(each, group=each.group and first_spelling(each.group)) for each in topics]
 
 
 def _topic(row: Mapping[str, Any]) -> Topic | None:

@@ -144,7 +144,7 @@ def _unknown(
     offers = nearest(names[:_NAMED_IN_A_MESSAGE], lists)
     entries = [
         f"{name!r} (nearest: {', '.join(map(repr, near))})" if near else repr(name)
-        for name, near in zip(names, offers + [[]] * len(names), strict=False)
+        for name, near in zip(map(_as_asked, topics), offers + [[]] * len(names), strict=False)
     ]
     place = f"snapshot {snapshots[0].name!r}" if len(snapshots) == 1 else "any of these snapshots"
     remedy = "correct or remove " + ("it" if len(topics) == 1 else "them")
@@ -152,6 +152,12 @@ def _unknown(
     if not has_items and any(topic.name == f"Q{topic.wikidata}" for topic in topics):
         remedy = "no snapshot has Wikidata ids, so give titles, or import a page_props table"
     return f"Not in {place}: {_some(entries)}; {remedy}."
+
+
+def _as_asked(topic: Topic) -> str:
+    """A title that the list ties to an edition is shown with it, as in "fr:Mars"."""
+    tied = (f"{edition}:{title}" for edition, title in topic.titles.items() if title == topic.name)
+    return topic.name if topic.untied else next(tied, topic.name)
 
 
 def _some(entries: Sequence[str], count: int = _NAMED_IN_A_MESSAGE) -> str:
