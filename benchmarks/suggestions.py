@@ -4,6 +4,7 @@ python -m benchmarks.suggestions [quality] [speed] [scale]
 """
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -11,11 +12,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.harness import WIKIWEFT, Run, best_of, print_table, run, scratch_folder
+from benchmarks.harness import WIKIWEFT, best_of, print_table, run, scratch_folder
 from benchmarks.link_snapshots import REAL, real_workspace, tenfold_workspace
 from wikiweft.concept.mentions import find_mentions
 from wikiweft.concept.names import Names
@@ -87,35 +88,34 @@ def speed() -> None:
 def scale() -> None:
     rows = []
     for workspace, name in ((_real(), "wikispeedia"), (tenfold_workspace(), "tenfold")):
-        with _uncached(workspace) as path:
-            with Session(path) as session:
-                articles = session.store.snapshot(name).article_count
+        with _uncached(workspace) as path, Session(path) as session:
+            one = ("suggest", name, "--article", "Mars")
             jobs = {
-                "evaluate --method mentions": _command(
+                "evaluate --method mentions": _timed(
                     path, "evaluate", name, "--method", "mentions"
                 ),
-                "suggest, the first time": _command(path, "suggest", name),
-                "suggest again": _command(path, "suggest", name),
+                "suggest, the first time": _timed(path, "suggest", name),
+                "suggest again": _timed(path, "suggest", name),
+                "suggest --article": min(
+                    (_timed(path, *one) for _ in range(3)), key=itemgetter("seconds")
+                ),
+                "suggest --article --incoming": _timed(path, *one, "--incoming"),
+                "suggest --article, from Python": {
+                    "seconds": best_of(partial(suggest, session, name, article="Mars"))[0]
+                },
             }
-            one = ("suggest", name, "--article", "Mars")
-            jobs["suggest --article"] = min(
-                (_command(path, *one) for _ in range(5)), key=lambda each: each.seconds
-            )
-            with Session(path) as session:
-                seconds, _ = best_of(lambda: suggest(session, name, article="Mars"))  # noqa: B023
-        jobs["suggest --article, in Python"] = Run(seconds, np.nan, "")
-        rows += [
-            {"job": job, "articles": articles, "seconds": each.seconds, "peak MB": each.peak_mb}
-            for job, each in jobs.items()
-        ]
+            articles = session.store.snapshot(name).article_count
+        rows += [{"job": job, "articles": articles, **costs} for job, costs in jobs.items()]
     print_table(rows)
 
 
-def _command(workspace: Path, *arguments: str) -> Run:
+def _timed(workspace: Path, *arguments: str) -> dict[str, float]:
+    before = sum(os.times()[2:4])
     command = [WIKIWEFT, *arguments, "--db", workspace, "--format", "json"]
     done = run(command, stderr=subprocess.DEVNULL)
     assert json.loads(done.output), f"{arguments} gave no rows."
-    return done
+    processor = sum(os.times()[2:4]) - before
+    return {"seconds": done.seconds, "processor seconds": processor, "peak MB": done.peak_mb}
 
 
 def _real() -> Path:
@@ -125,7 +125,7 @@ def _real() -> Path:
 
 @contextmanager
 def _uncached(workspace: Path) -> Iterator[Path]:
-    copy = shutil.copyfile(workspace, scratch_folder() / "link-prediction-copy.db")
+    copy = shutil.copyfile(workspace, scratch_folder() / f"link-prediction-{os.getpid()}.db")
     with closing(sqlite3.connect(copy)) as database, database:
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("DELETE FROM arrays WHERE bundle != ?", (CONTENT_BUNDLE,))

@@ -44,7 +44,8 @@ def gather(
     Links in ``hidden`` are dropped from their pages before anything looks at them.
     """
     nothing = np.empty(0, np.int32)
-    mentions = [np.empty(0, MENTION)]
+    mentions = bytearray()  # It grows in place, where a list of parts would be copied to join them.
+    own_mentions = np.zeros(size, MENTION)
     words = [(nothing, nothing, np.empty(0, np.float32))]
     linked = [(nothing, nothing)]
     linked_terms = [np.empty(0, np.uint64)]
@@ -63,7 +64,10 @@ def gather(
             known = KnownLinks(reading.links, targets, visible)
             linked.append((sources[inside & visible], targets[inside & visible]))
             linked_terms.append(np.unique(reading.links.title_keys[~inside]))
-        mentions.append(find_mentions(reading, names, known))
+        found = find_mentions(reading, names, known)
+        own = found["source"] == found["target"]
+        own_mentions[found["source"][own]] = found[own]
+        mentions += found[~own].tobytes()
         central = reading.central_words
         columns = [
             vocabulary.setdefault(key, (len(vocabulary), spelling))[0]
@@ -74,16 +78,12 @@ def gather(
         token_counts[reading.articles] = np.diff(reading.tokens.bounds) - 1
         disambiguation[reading.articles] = reading.disambiguation
 
-    found = np.concatenate(mentions)
-    del mentions
-    own = found["source"] == found["target"]
-    own_mentions = np.zeros(size, MENTION)
-    own_mentions[found["source"][own]] = found[own]
     rows, columns_used, degrees = map(np.concatenate, zip(*words, strict=True))
+    del words
     sources, targets = map(np.concatenate, zip(*linked, strict=True))
     return Corpus(
         names,
-        found[~own],
+        np.frombuffer(mentions, MENTION),
         own_mentions,
         _vectors(rows, columns_used, degrees, (size, len(vocabulary))),
         [spelling for _, spelling in vocabulary.values()],

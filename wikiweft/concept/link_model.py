@@ -46,7 +46,7 @@ def corrected_log_odds(
 def _inputs(columns: Sequence[np.ndarray], rows: np.ndarray | slice) -> np.ndarray:
     """The chosen rows, with a last column of ones."""
     chosen = [column[rows] for column in columns]
-    return np.array([*chosen, np.ones_like(chosen[0])]).T.astype(np.float32, order="C")
+    return np.array([*chosen, np.ones_like(chosen[0])], np.float16).T.astype(np.float32, order="C")
 
 
 def _fit(

@@ -39,7 +39,10 @@ WEIGHTS = {
 
 def link_log_odds(evidence: Evidence) -> np.ndarray:
     """The log odds that each mention is linked, judged by text alone."""
-    return np.sum([weight * evidence[key] for key, weight in WEIGHTS.items()], axis=0, dtype=float)
+    log_odds = np.zeros(len(evidence["constant"]))
+    for key, weight in WEIGHTS.items():
+        log_odds += weight * evidence[key].astype(np.float32)
+    return log_odds
 
 
 def likely_links(corpus: Corpus) -> sparse.csr_array:

@@ -15,7 +15,7 @@ from wikiweft.concept.mention_network import link_log_odds
 from wikiweft.concept.pairs import entries_at, pair_keys, pair_matrix, ranks_within, row_products
 from wikiweft.concept.proposal import FEWEST_LINKED, PROPOSAL, Doubt
 from wikiweft.concept.similar import best_of_rows, similar_articles
-from wikiweft.concept.text_evidence import text_evidence
+from wikiweft.concept.text_evidence import compact, text_evidence
 
 STUB_TOKENS = 20
 KEY_CONCEPTS = 40
@@ -46,18 +46,16 @@ def propose(corpus: Corpus, links: sparse.csr_array, titles: Sequence[str]) -> P
     usable &= linked | ~entries_at(on_page, source, target)
     linked_mentions = np.count_nonzero(usable & linked)
 
-    evidence = text_evidence(corpus)
-    open_anchor = usable & ~linked & _stands_alone(corpus) & (evidence["own_name"] == 0)
-    log_odds = link_log_odds(evidence)
     similar = similar_articles(corpus.vectors)
+    evidence = text_evidence(corpus)
+    open_anchor = usable & ~linked & _stands_alone(corpus) & ~evidence["own_name"]
+    log_odds = link_log_odds(evidence)
     if linked_mentions >= FEWEST_LINKED:
-        # Half precision is ample, and these columns are most of the memory used.
-        columns = [evidence.pop(key).astype(np.float16) for key in list(evidence)]
         more = link_evidence(corpus, links, similar, usable, expit(log_odds))
-        columns += [column.astype(np.float16) for column in more]
-        columns.append(log_odds.astype(np.float16))
+        columns = [*evidence.values(), *map(compact, more), compact(log_odds)]
         log_odds = corrected_log_odds(columns, log_odds, linked, np.flatnonzero(usable))
         del columns
+    del evidence
 
     chosen = np.flatnonzero(open_anchor)
     anchored = _records(source[chosen], target[chosen], expit(log_odds[chosen]))

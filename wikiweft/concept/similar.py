@@ -32,7 +32,10 @@ def similar_articles(vectors: sparse.csr_array) -> sparse.csr_array:
 
 def best_of_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     """Only the ``count`` largest entries of each row."""
-    entries = matrix.tocoo()
-    kept = ranks_within(entries.row, entries.data) < count
-    places = (entries.row[kept], entries.col[kept])
-    return sparse.csr_array((entries.data[kept], places), shape=matrix.shape)
+    blocks = [matrix[:0]]
+    for start in range(0, matrix.shape[0], _BLOCK):
+        entries = matrix[start : start + _BLOCK].tocoo()
+        kept = ranks_within(entries.row, entries.data) < count
+        places = (entries.row[kept], entries.col[kept])
+        blocks.append(sparse.csr_array((entries.data[kept], places), shape=entries.shape))
+    return sparse.vstack(blocks, format="csr")

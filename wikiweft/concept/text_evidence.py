@@ -1,5 +1,7 @@
 """What titles and plain text say about whether a mention deserves a link."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from wikiweft.concept.corpus import Corpus
@@ -20,6 +22,15 @@ def text_evidence(corpus: Corpus) -> Evidence:
 
     A column called "usual" is a mean over all the articles that mention the same name.
     """
+    return {key: compact(values) for key, values in _columns(corpus)}
+
+
+def compact(column: np.ndarray) -> np.ndarray:
+    """Half precision is ample for evidence, which is most of the memory used."""
+    return column.astype(bool if column.dtype == bool else np.float16)
+
+
+def _columns(corpus: Corpus) -> Iterator[tuple[str, np.ndarray]]:
     mentions, names = corpus.mentions, corpus.names
     source, target, name = (mentions[field].copy() for field in ("source", "target", "name"))
     mentioning = np.bincount(name)[name]
@@ -33,26 +44,23 @@ def text_evidence(corpus: Corpus) -> Evidence:
     own_capitals = ((own["capital_count"] + 0.5) / (own["inner_count"] + 1))[target]
     capitals = (mentions["capital_count"] + own_capitals / 2) / (mentions["inner_count"] + 0.5)
     homonyms = pair_keys(source, names.homonyms[name])
-    columns = {
-        "constant": np.ones(len(mentions)),
-        "cosine": np.log(cosine + _COSINE_FLOOR),
-        "usual_cosine": np.log(usual(cosine) + _COSINE_FLOOR),
-        "better_meaning": ranks_within(homonyms, cosine) > 0,
-        "mentioned_back": entries_at(
-            pair_matrix(source, target, corpus.size, clean), target, source
-        ),
-        "own_name": np.isin(homonyms, pair_keys(names.targets, names.homonyms)),
-        "usual_capitals": usual(capitals),
-        "capitals_differ": np.abs(capitals - own_capitals),
-        "commonness": np.log(mentioning / corpus.size + 0.01),
-        "articles": np.full(len(mentions), np.log(np.clip(corpus.size, *_SIZES_FITTED))),
-        "clean": clean,
-        "clean_count": np.log1p(mentions["clean_count"]),
-        "place": np.log(mentions["place"] + 20),
-        "letters": np.log(mentions["end"] - mentions["start"]),
-        "several_words": names.sizes[name] > 1,
-        "unqualified": names.kinds[name] == Kind.UNQUALIFIED,
-        "shortened": names.kinds[name] == Kind.SHORTENED,
-        **{field: mentions[field] for field in _AS_RECORDED},
-    }
-    return {key: values.astype(np.float32) for key, values in columns.items()}
+    mentioned = pair_matrix(source, target, corpus.size, clean)
+    yield "constant", np.ones(len(mentions))
+    yield "cosine", np.log(cosine + _COSINE_FLOOR)
+    yield "usual_cosine", np.log(usual(cosine) + _COSINE_FLOOR)
+    yield "better_meaning", ranks_within(homonyms, cosine) > 0
+    yield "mentioned_back", entries_at(mentioned, target, source)
+    yield "own_name", np.isin(homonyms, pair_keys(names.targets, names.homonyms))
+    yield "usual_capitals", usual(capitals)
+    yield "capitals_differ", np.abs(capitals - own_capitals)
+    yield "commonness", np.log(mentioning / corpus.size + 0.01)
+    yield "articles", np.full(len(mentions), np.log(np.clip(corpus.size, *_SIZES_FITTED)))
+    yield "clean", clean
+    yield "clean_count", np.log1p(mentions["clean_count"])
+    yield "place", np.log(mentions["place"] + 20)
+    yield "letters", np.log(mentions["end"] - mentions["start"])
+    yield "several_words", names.sizes[name] > 1
+    yield "unqualified", names.kinds[name] == Kind.UNQUALIFIED
+    yield "shortened", names.kinds[name] == Kind.SHORTENED
+    for field in _AS_RECORDED:
+        yield field, mentions[field]
