@@ -163,7 +163,7 @@ def test_around_prefers_neighbours_to_hubs(session, caplog):
         "Home", "Near 1", "Near 2",
     }  # fmt: skip
     assert len(reduce(session, "town", around="Island")) == 1
-    assert "to 0 articles only" in caplog.text
+    assert "so the size is 1." in caplog.text
 
 
 def test_around_follows_its_articles_into_other_editions(session, editions):

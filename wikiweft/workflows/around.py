@@ -36,7 +36,7 @@ def topics_around(
     (found,) = cached_solves(session, "around", _closest, [(snapshot, settings)])
     titles = snapshot.titles.take(found["articles"])[:]
     if len(titles) < size:
-        notify(f"Links join {match.title!r} to {len(titles) - 1:,} articles only; all are chosen.")
+        notify(f"Too few articles are joined to {match.title!r}, so the size is {len(titles):,}.")
     edition = snapshot.info.edition
     return [Topic(each, each, titles={edition: each} if edition else {}) for each in titles]
 

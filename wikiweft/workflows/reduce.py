@@ -119,7 +119,7 @@ def _weights(found: Sequence[Reduction]) -> Table:
 def _weights_note(reduction: Reduction) -> str:
     weights = reduction.matrix.weights
     parts = ", ".join(f"{part} {weights[part]:.4f}" for part in _PARTS[1:])
-    return f"Weights of {len(reduction.members):,} articles in {reduction.snapshot.name}: {parts}."
+    return f"Weights in {reduction.snapshot.name}: {parts}."
 
 
 def _articles(selection: Selection, found: Sequence[Reduction]) -> Table:
