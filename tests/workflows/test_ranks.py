@@ -106,6 +106,7 @@ def test_theta_over_translated_editions(session, cli):
         "Pluto": 97 + 99,
     }
     assert [row["mean_rank"] for row in rows] == [1, 2, 3, 4]
+    assert cli("rank", "w").err == ""
     pluto = cli.rows("rank", "w")[-3:]
     assert [(row["title"], row["rank"]) for row in pluto] == [
         ("Pluto", 4),

@@ -152,7 +152,7 @@ def _leaders(
         for title in snapshot.titles.take(order[pick(arrays[by]["rank"], order) <= depth]):
             titles = {snapshot.info.edition or "": title}
             leaders.append(Topic(title, title, titles=titles, untied=False))
-    return resolve_topics(session, leaders, snapshots)
+    return resolve_topics(session, leaders, snapshots, announce_merges=False)
 
 
 @dataclass(frozen=True)
