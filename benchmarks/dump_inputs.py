@@ -46,7 +46,7 @@ def xml_shards(shards: int, copies: int, revisions: int = 1) -> list[Path]:
 
     def history(found: re.Match[str]) -> str:
         years = range(2021 - revisions, 2021)
-        return "".join(re.sub(r"<timestamp>\d+", f"<timestamp>{year}", found[0]) for year in years)
+        return "".join(re.sub(r"(?<=<timestamp>)[\d-]+", f"{y}-01-15", found[0]) for y in years)
 
     for shard, path in enumerate(paths):
         with bz2.open(path, "wt", encoding="utf-8") as file:

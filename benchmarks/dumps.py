@@ -37,7 +37,7 @@ def measure(
 ) -> Row:
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         settings = ["--name", "dump", "--db", Path(folder) / "w.db", "--format", "json", *options]
-        ours, cpu = timed([WIKIWEFT, "import", *paths, *settings], stderr=subprocess.DEVNULL)
+        ours, cpu = timed([WIKIWEFT, "import", *paths, *settings])
     links = sum(snapshot["links"] for snapshot in json.loads(ours.output))
     row = {"job": job, "input MB": sum(path.stat().st_size for path in paths) / 1e6, "links": links}
     row |= {"seconds": ours.seconds, "CPU seconds": cpu, "peak MB": ours.peak_mb}
@@ -85,8 +85,8 @@ def rows(part: str) -> Iterator[Row]:
         case "mwxml":
             yield measure("XML links, 2 shards", xml_shards(4, 8)[:2], "--links-only", peer=True)
         case "history":
-            shards = xml_shards(2, 1, revisions=16)
-            yield measure("History, 15 years, 2 shards", shards, "--yearly", "--links-only")
+            shards = xml_shards(2, 1, revisions=8)
+            yield measure("History, 8 years, 2 shards", shards, "--yearly", "--links-only")
         case "scale":
             yield measure("SQL, 160 million rows", sql_tables(160_000_000, level=1), unpack=False)
             outline = [xml_outline(1_800_000)]
@@ -100,4 +100,5 @@ def rows(part: str) -> Iterator[Row]:
 if __name__ == "__main__":
     measure("Compiling", sql_tables(100_000), unpack=False)
     parts = sys.argv[1:] or ["sql", "mwsql", "titles", "xml", "mwxml", "history", "prose"]
-    print_table([row for part in parts for row in rows(part)])
+    for part in parts:
+        print_table(list(rows(part)))
