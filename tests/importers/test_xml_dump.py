@@ -10,7 +10,7 @@ from lxml import etree
 
 from tests.importers.dump_files import aliases_of, imported, links_of, page, revision, xml
 from wikiweft.errors import WikiweftError
-from wikiweft.importers import title_lookup, xml_dump, xml_edition, xml_pieces
+from wikiweft.importers import title_lookup, xml_dump, xml_edition, xml_pieces, xml_revisions
 from wikiweft.store.language_links import LanguageLinks
 from wikiweft.wiki.site import Site
 from wikiweft.wiki.wikitext import link_targets, redirect_target
@@ -120,6 +120,13 @@ def test_the_dump_decides_case_and_which_prefixes_are_titles(load):
     assert links_of(snapshot) == {"a": ["A", "It: Two"], "A": ["a"], "It: Two": []}
     assert (snapshot.article(0).text, snapshot.info.counts) == ("A It: Two", {})
     assert LanguageLinks(snapshot.arrays).of(0) == {"fr": "a"}
+
+
+def test_the_short_cut_for_tidy_targets_agrees_with_the_title_rules():
+    titles = xml_revisions._Titles(Site())
+    for letter in map(chr, range(32, 0x2100)):
+        for written in (letter + "a", f"a {letter}"):
+            assert titles[written] == (Site().article_title(written) or "")
 
 
 def test_a_dump_without_articles(load):

@@ -1,5 +1,6 @@
 """A worker's share of an XML dump: the revision that stood at each date, and what it links to."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -15,6 +16,10 @@ from wikiweft.wiki.titles import capitalise, tidy
 from wikiweft.wiki.wikitext_links import is_disambiguation, redirect_target, written_targets
 
 LATEST = 1 << 62  # The moment that stands for a dump's own date.
+
+# Most targets are tidy as written: single spaces, and Latin or Cyrillic letters already composed.
+_TIDY_WORD = "[A-Za-z0-9(),.'–À-ÖØ-öø-žЁ-џ-]++"
+_TIDY_TARGET = re.compile(f"{_TIDY_WORD}(?: {_TIDY_WORD})*+")
 
 
 class Facts(NamedTuple):
@@ -77,7 +82,13 @@ class _Titles(dict[str, str]):
         self.site = site
 
     def __missing__(self, written: str) -> str:
-        title = self[written] = self.site.article_title(written) or ""
+        if not _TIDY_TARGET.fullmatch(written):
+            title = self.site.article_title(written) or ""
+        elif self.site.capitalises and written[0].islower():
+            title = capitalise(written)
+        else:
+            title = written
+        self[written] = title
         return title
 
 
