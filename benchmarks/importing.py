@@ -1,7 +1,7 @@
 """Importing and exporting graph files, against gzip and against pandas with networkx.
 
 python -m benchmarks.importing edition --share 0.1 [--peer]
-python -m benchmarks.importing formats
+python -m benchmarks.importing formats --share 0.03 [--only csv parquet]
 python -m benchmarks.importing wikispeedia
 """
 
@@ -128,14 +128,14 @@ def edition(folder: Path, share: float, *, peer: bool) -> list[dict[str, object]
     return [*rows, _peer("pandas, networkx", ours, FOLD_WITH_NETWORKX, path)] if peer else rows
 
 
-def formats(folder: Path, share: float) -> list[dict[str, object]]:
+def formats(folder: Path, share: float, endings: list[str]) -> list[dict[str, object]]:
     _import(folder, edition_file(share))
     rows = []
-    for ending, reading in PEERS.items():
+    for ending in endings:
         path = folder / f"graph.{ending}"
         written, _ = _timed([WIKIWEFT, "export", "graph", path, "--db", folder / "w.db"])
         ours = _import(folder, path, name=ending)
-        script = f"import networkx as nx, pandas as pd; path = {str(path)!r}; {reading}"
+        script = f"import networkx as nx, pandas as pd; path = {str(path)!r}; {PEERS[ending]}"
         theirs = _peer(f"networkx {ending}", ours, f"{script}; print(graph.size())")
         rows += [{"job": f"export {ending}", **written}, ours, theirs]
     return rows
@@ -151,12 +151,13 @@ def main() -> None:
     parser.add_argument("job", choices=["edition", "formats", "wikispeedia"])
     parser.add_argument("--share", type=float, default=0.01, help="of the English edition")
     parser.add_argument("--peer", action="store_true", help="also run pandas with networkx")
+    parser.add_argument("--only", nargs="+", choices=PEERS, default=list(PEERS), help="formats")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
         if options.job == "edition":
             print_table(edition(Path(name), options.share, peer=options.peer))
         elif options.job == "formats":
-            print_table(formats(Path(name), options.share))
+            print_table(formats(Path(name), options.share, options.only))
         else:
             print_table(wikispeedia(Path(name)))
 

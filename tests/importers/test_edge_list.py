@@ -158,6 +158,7 @@ def test_a_table_of_redirects_is_folded_in(session):
         ({"f": "Mars\nVenus\n"}, "has one column"),
         ({"f": NUMBERED.replace("1984", "Sun")}, "lists pages but no links"),
         ({"f": "kind,who,whom\nLink,A,B\nLink,B,C\n"}, "call the two ends"),
+        ({"f": "A\tB\n", "notes": "Notes\nmore\n"}, "names none"),
         ({"f": "3\n2\n1 2\n"}, "but has only 1 links"),
         ({"f": "3\n1\n1 2\n2 3\n"}, "but has more links"),
         ({"f": "3\n1\n0 2\n"}, "a link to node 0"),

@@ -87,9 +87,9 @@ def _span(keys: pa.Array) -> range | None:
 
 def _retitled(keys: pa.Array, listed: PageList, *, first_of_all: bool) -> tuple[pa.Array, pa.Array]:
     """The title for each key, and the listed titles that go before the others."""
-    if listed.keys is listed.titles:
-        return keys, listed.titles
     places = positions(keys, listed.keys)
+    if listed.keys is listed.titles and (not len(keys) or places.max() >= 0):
+        return keys, listed.titles
     unlisted = (places < 0) & pc.not_equal(keys, "").to_numpy(zero_copy_only=False)
     if len(keys) and places.max() < 0:
         if positions(keys, listed.titles).max() >= 0:
