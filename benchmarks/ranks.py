@@ -7,6 +7,7 @@ that are not installed are left out.
 """
 
 import argparse
+import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -86,18 +87,25 @@ JOBS = {
 }
 
 
+def timed(function: Callable[[], Any], repeats: int) -> tuple[dict[str, float], Any]:
+    start = time.process_time()
+    seconds, result = harness.best_of(function, repeats)
+    return {"seconds": seconds, "CPU seconds": (time.process_time() - start) / repeats}, result
+
+
 def compare(job: str, links: sparse.csr_array) -> list[dict[str, Any]]:
     function, peers = JOBS[job]
-    own_seconds, expected = harness.best_of(lambda: function(links))
-    rows = [{"program": "wikiweft", "seconds": own_seconds, "peak MB": harness.own_peak_mb()}]
+    function(wikipedia_like(10))
+    own, expected = timed(lambda: function(links), 3)
+    rows = [{"program": "wikiweft", **own, "peak MB": harness.own_peak_mb()}]
     for name, peer in peers(links):
-        seconds, found = harness.best_of(peer, 3 if own_seconds < 0.3 else 1)
+        times, found = timed(peer, 3 if own["seconds"] < 0.3 else 1)
         difference = float(np.abs(np.asarray(found) - expected).sum())
         rows.append(
             {
                 "program": name,
-                "seconds": seconds,
-                "times ours": seconds / own_seconds,
+                **times,
+                "times ours": times["seconds"] / own["seconds"],
                 "L1 difference": difference,
             }
         )
