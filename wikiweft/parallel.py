@@ -78,7 +78,8 @@ class Workers:
             self.jobs, initializer=_serve, initargs=(os.getpid(),), env=_ONE_BLAS_THREAD
         )
         try:
-            yield from _in_order(pool, function, tasks, window)
+            # Killing the workers discards what is pending, and loky trips on cancelled tasks.
+            yield from _in_order(pool, function, tasks, window, cancel=False)
         except BrokenExecutor as error:
             raise WikiweftError(
                 "A worker process died, perhaps for lack of memory; run again with fewer --jobs."
@@ -89,7 +90,12 @@ class Workers:
 
 
 def _in_order(
-    executor: Executor, function: Callable[[Task], Outcome], tasks: Iterable[Task], window: int
+    executor: Executor,
+    function: Callable[[Task], Outcome],
+    tasks: Iterable[Task],
+    window: int,
+    *,
+    cancel: bool = True,
 ) -> Iterator[Outcome]:
     pending: deque[Future[Outcome]] = deque()
     try:
@@ -100,7 +106,7 @@ def _in_order(
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
+        for future in pending if cancel else ():
             future.cancel()
 
 
