@@ -91,9 +91,7 @@ def scale() -> None:
         with _uncached(workspace) as path, Session(path) as session:
             one = ("suggest", name, "--article", "Mars")
             jobs = {
-                "evaluate --method mentions": _timed(
-                    path, "evaluate", name, "--method", "mentions"
-                ),
+                "--method mentions": _timed(path, "evaluate", name, "--method", "mentions"),
                 "suggest, the first time": _timed(path, "suggest", name),
                 "suggest again": _timed(path, "suggest", name),
                 "suggest --article": min(

@@ -133,6 +133,14 @@ def test_dates_disambiguation_pages_and_rarely_linked_terms_are_left_out(session
     assert set(probe(session, text, unfiltered=True)) == {"Jupiter", "Titan", "Year", "1610"}
 
 
+def test_disambiguation_pages_are_also_known_by_title_or_by_the_snapshot(session):
+    pages = sky(Probe=f"{FILLER} It passed Jupiter, Mars and Io.", **{"Io (disambiguation)": ""})
+    flags = [title == "Mars" for title in pages]
+    add_wiki(session, pages, extras={"disambiguation": flags})
+    assert set(probe(session, "")) == {"Jupiter"}
+    assert len(probe(session, "", unfiltered=True)) == 3
+
+
 def test_links_to_orphans(session):
     add_wiki(session, sky(Probe=f"{FILLER} It passed Phobos and Mars."))
 

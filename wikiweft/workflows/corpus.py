@@ -41,7 +41,12 @@ def snapshot_corpus(
     names = Names(titles, aliases, alias_targets, tokenizer(settings))
     numbers = dict(zip([*aliases, *titles], [*alias_targets, *range(len(titles))], strict=True))
     readings = _readings(session, snapshot, settings, with_links)
-    return gather(readings, snapshot.article_count, names, numbers, hidden)
+    corpus = gather(readings, snapshot.article_count, names, numbers, hidden)
+    # Plain text does not say which pages disambiguate, but a dump's tables or a title may.
+    corpus.disambiguation[:] |= [title.endswith(" (disambiguation)") for title in titles]
+    if "disambiguation" in snapshot.arrays:
+        corpus.disambiguation[:] |= snapshot.arrays["disambiguation"][:] != 0
+    return corpus
 
 
 def _readings(
