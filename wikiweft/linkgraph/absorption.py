@@ -12,8 +12,8 @@ from numba import njit
 from scipy import sparse
 
 from wikiweft.errors import ConvergenceError
+from wikiweft.lanes import LANES, lane_rows, load, peak, prefetch, spread, store
 from wikiweft.linkgraph.anderson import settle, sketch_sign
-from wikiweft.linkgraph.lanes import LANES, lane_rows, load, peak, prefetch, spread, store
 from wikiweft.linkgraph.tiles import unsigned_rows
 
 _DEPTH = 2

@@ -12,8 +12,8 @@ each lane, covers chains of every length.
 import numpy as np
 from scipy import sparse
 
+from wikiweft.lanes import LANES, lane_rows
 from wikiweft.linkgraph.absorption import refinements
-from wikiweft.linkgraph.lanes import LANES, lane_rows
 from wikiweft.parallel import Workers
 
 _TOLERANCE = 1e-13

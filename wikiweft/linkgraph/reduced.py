@@ -20,9 +20,9 @@ import numpy as np
 from scipy import sparse
 
 from wikiweft.errors import UsageError
+from wikiweft.lanes import LANES
 from wikiweft.linkgraph.absorption import BYTES_PER_NODE, refinements, unit_sources
 from wikiweft.linkgraph.adjacency import Graph, adjacency
-from wikiweft.linkgraph.lanes import LANES
 from wikiweft.linkgraph.reduced_matrix import ReducedGoogleMatrix, check_alpha
 from wikiweft.linkgraph.remainder import escape
 from wikiweft.parallel import Workers

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 
-from wikiweft.linkgraph.lanes import LANES, intrinsic, lane_rows, load, prefetch, spread, store
+from wikiweft.lanes import LANES, intrinsic, lane_rows, load, prefetch, spread, store
 from wikiweft.linkgraph.walks import below, fraction, random_bits
 
 NEGATIVES = 5

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from wikiweft.linkgraph.lanes import LANES, prefetch
+from wikiweft.lanes import LANES, prefetch
 from wikiweft.linkgraph.tiles import unsigned_rows
 from wikiweft.parallel import Workers
 

@@ -10,9 +10,18 @@ import numpy as np
 from numba import njit
 
 from wikiweft.errors import WikiweftError
-from wikiweft.textnet import lanes
+from wikiweft.lanes import (
+    LANES,
+    count_bits,
+    keep,
+    lane_rows,
+    load,
+    lowest_bit,
+    spread,
+    store,
+    total,
+)
 from wikiweft.textnet.components import ArrangedGraph
-from wikiweft.textnet.lanes import WIDTH, add, count_bits, fill, keep, load, lowest_bit, store
 
 _MASK_BITS = 64
 
@@ -45,7 +54,7 @@ def scaled_closeness(graph: ArrangedGraph, farness: np.ndarray) -> np.ndarray:
 
 def _search_from_all(graph: ArrangedGraph, count_paths: bool) -> tuple[np.ndarray, np.ndarray]:
     size = graph.size
-    batch = WIDTH if count_paths else _MASK_BITS
+    batch = LANES if count_paths else _MASK_BITS
     dependency, farness = np.zeros(size), np.zeros(size, np.int64)
     # An arrival is a node being reached by some of the batch's sources, all in the same step.
     nodes, masks = np.empty(size * batch, np.uint32), np.empty(size * batch, np.int64)
@@ -53,8 +62,7 @@ def _search_from_all(graph: ArrangedGraph, count_paths: bool) -> tuple[np.ndarra
     seen, offered = np.zeros(size, np.int64), np.zeros(size, np.int64)
     touched = np.zeros(size // _MASK_BITS + 1, np.int64)
     if count_paths:
-        sums, arrived = lanes.empty_rows(size), lanes.empty_rows(size * batch)
-        sums[:] = 0
+        sums, arrived = lane_rows(size, np.float64), lane_rows(size * batch, np.float64)
     rows = graph.indptr, graph.indices
     for first in range(0, size, batch):
         sources = graph.visits[first : first + batch]
@@ -125,16 +133,16 @@ def _accumulate(
     ``sums`` gains a step's values only once the whole step is done. So in the lanes of an
     arrival, the neighbours' sums hold exactly the values of the step just before it.
     """
-    zeros, ones = fill(0.0), fill(1.0)
+    zeros, ones = spread(0.0), spread(1.0)
     for step in range(depth):
         for arrival in range(steps[step], steps[step + 1]):
             node = nodes[arrival]
             paths = zeros if step else ones
             for entry in range(indptr[node], indptr[node + 1]):
-                paths = add(paths, load(sums, indices[entry]))
+                paths = paths + load(sums, indices[entry])
             store(arrived, arrival, keep(paths, masks[arrival]))
         for arrival in range(steps[step], steps[step + 1]):
-            store(sums, nodes[arrival], add(load(sums, nodes[arrival]), load(arrived, arrival)))
+            store(sums, nodes[arrival], load(sums, nodes[arrival]) + load(arrived, arrival))
     for arrival in range(steps[depth]):
         store(sums, nodes[arrival], zeros)
     # On the way back, a node's value is (1 + its dependency) / its paths.
@@ -143,11 +151,11 @@ def _accumulate(
             node = nodes[arrival]
             beyond = zeros
             for entry in range(indptr[node], indptr[node + 1]):
-                beyond = add(beyond, load(sums, indices[entry]))
+                beyond = beyond + load(sums, indices[entry])
             paths = load(arrived, arrival)
-            dependency[node] += lanes.total(lanes.multiply(paths, beyond))
-            store(arrived, arrival, keep(add(lanes.divide(ones, paths), beyond), masks[arrival]))
+            dependency[node] += total(paths * beyond)
+            store(arrived, arrival, keep(ones / paths + beyond, masks[arrival]))
         for arrival in range(steps[step], steps[step + 1]):
-            store(sums, nodes[arrival], add(load(sums, nodes[arrival]), load(arrived, arrival)))
+            store(sums, nodes[arrival], load(sums, nodes[arrival]) + load(arrived, arrival))
     for arrival in range(steps[depth]):
         store(sums, nodes[arrival], zeros)

@@ -3,6 +3,8 @@
 A row of sixteen float32 values fills one cache line, so following a link costs one memory access
 for sixteen columns. Numba cannot keep such a row in vector registers by itself; these intrinsics
 name LLVM's portable vector type, which compiles to whatever the processor has.
+
+Numba's cache does not notice edits here: touch the modules that import this one.
 """
 
 import operator
@@ -23,9 +25,9 @@ _LINE_BYTES = 64
 _ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}
 
 
-def lane_rows(rows: int) -> np.ndarray:
-    """A zeroed float32 array of shape (rows, LANES) in which no row straddles a cache line."""
-    spare = np.zeros((rows + 1) * LANES, dtype=np.float32)
+def lane_rows(rows: int, dtype: type = np.float32) -> np.ndarray:
+    """A zeroed array of shape (rows, LANES) in which each row begins a cache line."""
+    spare = np.zeros((rows + 1) * LANES, dtype=dtype)
     start = -spare.ctypes.data % _LINE_BYTES // spare.itemsize
     return spare[start : start + rows * LANES].reshape(rows, LANES)
 
@@ -101,10 +103,7 @@ def spread(_: Any, number: Any) -> Any:
     """A float in every lane, at the float's own precision."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = _vector(number.bitwidth)(None)
-        for lane in range(LANES):
-            lanes = builder.insert_element(lanes, arguments[0], cgutils.int32_t(lane))
-        return lanes
+        return _broadcast(builder, arguments[0])
 
     return _Lanes(number.bitwidth)(number), generate
 
@@ -120,6 +119,65 @@ def peak(_: Any, largest: Any, lanes: Any) -> Any:
         return best
 
     return largest(largest, largest), generate
+
+
+@intrinsic
+def keep(_: Any, lanes: Any, mask: Any) -> Any:
+    """Zero the lanes whose bit in ``mask`` is clear."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        masks = _broadcast(builder, arguments[1])
+        bits = builder.and_(masks, masks.type([1 << lane for lane in range(LANES)]))
+        chosen = builder.icmp_unsigned("!=", bits, masks.type(None))
+        return builder.select(chosen, arguments[0], arguments[0].type(None))
+
+    return lanes(lanes, types.int64), generate
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of float64 lanes, added pairwise in a fixed order."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (half := vector.type.count // 2) > 0:
+            low, high = (
+                builder.shuffle_vector(vector, vector, _positions(range(first, first + half)))
+                for first in (0, half)
+            )
+            vector = builder.fadd(low, high)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(lanes), generate
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    vector = builder.insert_element(
+        ir.VectorType(value.type, LANES)(None), value, ir.IntType(32)(0)
+    )
+    return builder.shuffle_vector(vector, vector, _positions([0] * LANES))
+
+
+def _positions(positions: Any) -> Any:
+    return ir.VectorType(ir.IntType(32), len(positions))(list(positions))
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
@@ -147,3 +205,4 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
