@@ -9,7 +9,7 @@ from benchmarks.link_snapshots import TUNING, neighbourhoods, real_workspace
 from wikiweft.concept.logistic import fit_logistic
 from wikiweft.concept.text_evidence import text_evidence
 from wikiweft.textnet.settings import TextSettings
-from wikiweft.workflows.corpus import snapshot_corpus
+from wikiweft.workflows.suggestions.corpus import snapshot_corpus
 
 
 def main() -> None:

@@ -24,9 +24,9 @@ from wikiweft.concept.reading import read_articles
 from wikiweft.concept.tokens import Tokenizer
 from wikiweft.store.writer import CONTENT_BUNDLE
 from wikiweft.textnet.settings import TextSettings
-from wikiweft.workflows.evaluate import evaluate
+from wikiweft.workflows.concept_study.evaluate import evaluate
 from wikiweft.workflows.session import Session
-from wikiweft.workflows.suggest import suggest
+from wikiweft.workflows.suggestions.suggest import suggest
 
 _SEEDS = range(3)
 

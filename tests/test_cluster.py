@@ -10,8 +10,8 @@ import wikiweft
 from tests.builders import add_snapshot
 from tests.dask import running_scheduler
 from wikiweft import cluster as cluster_module
-from wikiweft.workflows.demo import demo
 from wikiweft.workflows.session import Session
+from wikiweft.workflows.studies.demo import demo
 
 
 @pytest.fixture(scope="module")

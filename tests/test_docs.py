@@ -1,4 +1,5 @@
 import gzip
+import inspect
 import os
 import re
 import shutil
@@ -14,10 +15,12 @@ from typer.main import get_command
 import wikiweft
 from tests.reference import reference
 from wikiweft.cli.app import app
-from wikiweft.workflows.study_file import read_study
+from wikiweft.workflows.registry import workflow
+from wikiweft.workflows.studies.study_file import read_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SHARED_OPTIONS = {"db", "format", "output", "plot", "figure", "table", "report", "jobs", "cluster"}
 EXAMPLE = re.compile(r"```(sh|python)\n(# Runs as written\n.*?)```", re.DOTALL)
 
 
@@ -70,9 +73,12 @@ def test_workspace_rows_go_into_pandas_and_graphs_convert(after_demo):
     assert list(graph) == titles
 
 
-def test_every_command_is_a_workspace_method():
-    names = {name.replace("import", "import_files") for name in get_command(app).commands}
-    assert names <= set(dir(wikiweft.Workspace))
+@pytest.mark.parametrize("name", get_command(app).commands)
+def test_a_command_is_a_workspace_method_with_the_same_options(name):
+    function = workflow(name)
+    assert getattr(wikiweft.Workspace, function.__name__) is function
+    declared = {option.name for option in get_command(app).commands[name].params}
+    assert declared - SHARED_OPTIONS == set(inspect.signature(function).parameters) - {"session"}
 
 
 def test_the_command_reference_is_current():

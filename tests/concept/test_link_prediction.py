@@ -17,8 +17,8 @@ from wikiweft.evaluation.hidden_links import Recovery, hide_links
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.article import Article, Paragraph
 from wikiweft.wiki.site import Site
-from wikiweft.workflows.corpus import snapshot_corpus
 from wikiweft.workflows.sample import sample
+from wikiweft.workflows.suggestions.corpus import snapshot_corpus
 
 
 @given(st.integers(0, 1000), st.integers(1, 12), st.floats(0, 1))

@@ -11,7 +11,7 @@ import pytest
 import wikiweft
 from tests.builders import add_snapshot
 from wikiweft.textnet.measures import MEASURES
-from wikiweft.workflows import key_concepts
+from wikiweft.workflows.concept_study import key_concepts
 from wikiweft.workflows.sample import sample
 
 SAMPLE = "demo/en/2023-01-01"

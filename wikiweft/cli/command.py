@@ -1,17 +1,17 @@
-"""The options that commands share, defined once, and the decorator that adds them."""
+"""The options that commands share, defined once, and the decorator that makes a command."""
 
 import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from typer import Option, Typer
+from typer import BadParameter, Option, Typer
 
 from wikiweft.cli.output import Format, Output
-from wikiweft.errors import UsageError
+from wikiweft.progress import notify
+from wikiweft.workflows.registry import workflow
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Item = TypeVar("Item")
 
 app = Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -44,12 +44,17 @@ _WORKERS = [
 
 
 def command(
-    name: str | None = None, *, rows: bool = True, figures: bool = False, workers: bool = False
+    name: str | None = None, *, figures: bool = False, workers: bool = False, says: str = ""
 ) -> Callable[[Command], Command]:
-    """Register ``function(session, ...) -> Result`` as a command, with the shared options."""
+    """Make a command that runs the workflow of the same name, and add the shared options.
 
-    def register(function: Command) -> Command:
-        output_options = (_ROWS if rows else []) + (_FIGURES if figures else [])
+    The decorated function only declares the command: its parameters are the workflow's, and its
+    docstring is the help. A command that has no rows to show ``says`` what it did.
+    """
+
+    def register(declaration: Command) -> Command:
+        command_name = name or declaration.__name__
+        output_options = ([] if says else _ROWS) + (_FIGURES if figures else [])
         worker_options = _WORKERS if workers else []
 
         def run(db: Path, **arguments: Any) -> None:
@@ -58,25 +63,32 @@ def command(
             output = Output(**{each.name: arguments.pop(each.name) for each in output_options})
             output.check(db)
             resources = {each.name: arguments.pop(each.name) for each in worker_options}
+            given = {key: value for key, value in arguments.items() if value is not None}
             with Session(db, **resources) as session:
-                result = function(session, **arguments)
-                if rows:
+                result = workflow(command_name)(session, **given)
+                if says:
+                    notify(says.format(**given))
+                else:
                     output.send(result)
 
-        own = list(inspect.signature(function).parameters.values())[1:]
+        own = inspect.signature(declaration).parameters.values()
         parameters = [*own, *output_options, *worker_options, _DB]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__module__ = function.__module__
+        run.__module__ = declaration.__module__
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(name or function.__name__, help=inspect.getdoc(function))(run)
-        return function
+        app.command(command_name, help=inspect.getdoc(declaration))(run)
+        return declaration
 
     return register
 
 
-def comma_list(option: str, text: str, convert: Callable[[str], Item]) -> list[Item]:
-    """Split an option such as ``--threshold 1,3,5``."""
+def words(text: str | None) -> list[str] | None:
+    """Split an option such as ``--measure degree,closeness``."""
+    return None if text is None else text.lower().replace(",", " ").split()
+
+
+def numbers(text: str) -> list[int]:
     try:
-        return [convert(part) for part in text.replace(",", " ").split()]
+        return [int(word) for word in words(text) or ()]
     except ValueError as error:
-        raise UsageError(f"{option} cannot be {text!r}; give numbers such as 1,3,5.") from error
+        raise BadParameter(f"{text!r}; give numbers such as 1,3,5") from error

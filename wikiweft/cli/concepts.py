@@ -1,6 +1,6 @@
 """Commands for key concepts, concept networks and their scores."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,17 +16,11 @@ from wikiweft.cli.text_options import (
     Thresholds,
     Top,
     Tops,
-    network_choices,
 )
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 
 @command(workers=True)
 def keywords(
-    session: "Session",
     files: Annotated[list[str] | None, Argument(help="UTF-8 text; - is standard input.")] = None,
     snapshot: Annotated[str | None, Option(metavar="NAME", help="Read this snapshot.")] = None,
     article: ArticleTitle = None,
@@ -36,30 +30,15 @@ def keywords(
     language: Language = None,
     lemmatizer: Lemmatizer = "simplemma",
     stop_words: StopWords = None,
-) -> Result:
+) -> None:
     """Rank the words of texts by their centrality.
 
     Example: wikiweft keywords paper.txt --measure betweenness --top 10
     """
-    from wikiweft.workflows.keywords import keywords
-
-    return keywords(
-        session,
-        files or [],
-        snapshot=snapshot,
-        article=article,
-        measure=measure,
-        top=top,
-        phrases=phrases,
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-    )
 
 
 @command(figures=True, workers=True)
 def concepts(
-    session: "Session",
     snapshot: SnapshotName,
     measure: Measure = "degree",
     threshold: Annotated[int, Option(metavar="N", help="Shared concepts that make an edge.")] = 3,
@@ -70,29 +49,15 @@ def concepts(
     language: Language = None,
     lemmatizer: Lemmatizer = "simplemma",
     stop_words: StopWords = None,
-) -> Result:
+) -> None:
     """Join the articles that share key concepts.
 
     Example: wikiweft concepts wikispeedia --threshold 5 --output concepts.gexf
     """
-    from wikiweft.workflows.concepts import concepts
-
-    return concepts(
-        session,
-        snapshot,
-        measure=measure,
-        threshold=threshold,
-        top=top,
-        method=method,
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-    )
 
 
 @command(figures=True, workers=True)
 def evaluate(
-    session: "Session",
     snapshot: SnapshotName,
     measure: Measures = "all",
     threshold: Thresholds = "1,3,5",
@@ -101,20 +66,10 @@ def evaluate(
     language: Language = None,
     lemmatizer: Lemmatizer = "simplemma",
     stop_words: StopWords = None,
-) -> Result:
+) -> None:
     """Score concept networks against the hyperlinks.
 
     Figures: scores, networks, sweep. Tables: comparisons, sweep, articles.
 
     Example: wikiweft evaluate wikispeedia --top 10,20,30 --report report.html
     """
-    from wikiweft.workflows.evaluate import evaluate
-
-    return evaluate(
-        session,
-        snapshot,
-        **network_choices(measure, threshold, top, method),
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-    )

@@ -1,14 +1,10 @@
 """The crawl command, and the options that other commands share with it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from wikiweft.cli.command import command
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 Seeds = Annotated[list[str], Argument(metavar="SEED", help="Article titles or URLs.")]
 Name = Annotated[
@@ -44,7 +40,6 @@ Contact = Annotated[
 
 @command(workers=True)
 def crawl(
-    session: "Session",
     seeds: Seeds,
     name: Name = None,
     wiki: Wiki = None,
@@ -56,26 +51,10 @@ def crawl(
     refresh: Refresh = False,
     replace: Replace = False,
     contact: Contact = None,
-) -> Result:
+) -> None:
     """Collect the articles around some seeds, with their text and links, as a snapshot.
 
     With several wikis, as in --wiki en,fr,de, the seeds are followed into each edition.
 
     Example: wikiweft crawl "Programming language" --contact you@example.org
     """
-    from wikiweft.workflows.crawl import crawl
-
-    return crawl(
-        session,
-        seeds,
-        name=name,
-        wiki=wiki,
-        source=source,
-        links=links,
-        depth=depth,
-        as_of=as_of,
-        offline=offline,
-        refresh=refresh,
-        replace=replace,
-        contact=contact,
-    )

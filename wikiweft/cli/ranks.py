@@ -1,15 +1,11 @@
 """Commands for ranks and topics over time."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from wikiweft.cli.command import command
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 Snapshots = Annotated[
     list[str], Argument(metavar="SNAPSHOT...", help="Names, or patterns such as 'wiki/*/2018*'.")
@@ -27,7 +23,6 @@ Patterns = Annotated[
 
 @command(figures=True, workers=True)
 def rank(
-    session: "Session",
     snapshots: Snapshots,
     articles: Annotated[
         Path | None, Option(metavar="FILE", help="Only these titles, URLs or Wikidata ids.")
@@ -41,7 +36,7 @@ def rank(
         Option(metavar="TITLE", help="Rank as seen from this article; may be repeated."),
     ] = None,
     alpha: Alpha = 0.85,
-) -> Result:
+) -> None:
     """Rank articles by PageRank, CheiRank and 2DRank.
 
     Several snapshots are ranked together by their Theta score.
@@ -50,23 +45,11 @@ def rank(
 
     Example: wikiweft rank wikispeedia --limit 20 --plot plane.svg
     """
-    from wikiweft.workflows.rank import rank
-
-    return rank(
-        session,
-        snapshots,
-        articles=articles,
-        limit=limit,
-        by=by,
-        personalize=personalize or (),
-        alpha=alpha,
-    )
 
 
 @command(figures=True, workers=True)
 def track(
-    session: "Session",
-    titles: Annotated[
+    topics: Annotated[
         list[str] | None, Argument(metavar="TITLE...", help="Titles, URLs or Wikidata ids.")
     ] = None,
     articles: TopicFile = None,
@@ -75,29 +58,18 @@ def track(
         bool, Option("--changes", help="List the links gained and lost, most important first.")
     ] = False,
     alpha: Alpha = 0.85,
-) -> Result:
+) -> None:
     """Follow topics through the years and editions.
 
     Figures: overview, percentile, rank, degree, clustering.
 
     Example: wikiweft track Immigration Terrorism --snapshots 'wiki/*' --plot topics.pdf
     """
-    from wikiweft.workflows.track import track
-
-    return track(
-        session,
-        titles or (),
-        articles=articles,
-        snapshots=snapshots or "*",
-        changes=changes,
-        alpha=alpha,
-    )
 
 
 @command(figures=True, workers=True)
 def distance(
-    session: "Session",
-    title: Annotated[
+    topic: Annotated[
         str | None, Argument(metavar="TITLE", help="The topic to measure from.")
     ] = None,
     others: Annotated[
@@ -121,7 +93,7 @@ def distance(
     p: Annotated[float, Option("--p", metavar="P", help="Under 1, walks turn back more.")] = 1,
     q: Annotated[float, Option("--q", metavar="Q", help="Under 1, walks move away more.")] = 1,
     directed: Annotated[bool, Option("--directed", help="Walk links forwards only.")] = False,
-) -> Result:
+) -> None:
     """Measure how far apart topics lie, by node2vec.
 
     Under 0 is nearer than a random pair. Intervals are over seeds, and the controls are pairs of
@@ -131,23 +103,3 @@ def distance(
 
     Example: wikiweft distance Immigration Terrorism --snapshots 'wiki/fr/*' --plot distance.pdf
     """
-    from wikiweft.workflows.distance import distance
-
-    return distance(
-        session,
-        title,
-        others or (),
-        articles=articles,
-        snapshots=snapshots or "*",
-        nearest=nearest,
-        export=export,
-        seeds=seeds,
-        seed=seed,
-        dimensions=dimensions,
-        walks=walks,
-        length=length,
-        window=window,
-        p=p,
-        q=q,
-        directed=directed,
-    )

@@ -1,16 +1,12 @@
 """Commands for the reduced Google matrix."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 from wikiweft.cli.command import command
 from wikiweft.cli.ranks import Alpha, Snapshots
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 Pair = tuple[str, str] | None
 Articles = Annotated[
@@ -28,7 +24,6 @@ Size = Annotated[int, Option(metavar="N", help="How many articles --around takes
 
 @command(figures=True, workers=True)
 def reduce(
-    session: "Session",
     snapshots: Snapshots,
     articles: Articles = None,
     around: Around = None,
@@ -37,7 +32,7 @@ def reduce(
         Pair, Option(metavar="SOURCE TARGET", help="Name the articles that carry this hidden link.")
     ] = None,
     alpha: Alpha = 0.85,
-) -> Result:
+) -> None:
     """Find the direct and hidden links among some articles.
 
     Each row is one entry of the reduced Google matrix, with its three parts. Figures: parts,
@@ -45,22 +40,10 @@ def reduce(
 
     Example: wikiweft reduce wikispeedia --articles europe.csv --report europe.html
     """
-    from wikiweft.workflows.reduce import reduce
-
-    return reduce(
-        session,
-        snapshots,
-        articles=articles,
-        around=around,
-        size=size,
-        alpha=alpha,
-        explain=explain,
-    )
 
 
 @command(figures=True, workers=True)
 def friends(
-    session: "Session",
     snapshots: Snapshots,
     articles: Articles = None,
     around: Around = None,
@@ -80,7 +63,7 @@ def friends(
         Pair, Option(metavar="GROUP OTHER", help="Only one group's friends in the other.")
     ] = None,
     alpha: Alpha = 0.85,
-) -> Result:
+) -> None:
     """List each article's strongest links in the reduced Google matrix.
 
     Over several snapshots, count how many have each friendship. --output also writes .graphml and
@@ -88,26 +71,10 @@ def friends(
 
     Example: wikiweft friends wikispeedia --articles europe.csv --start France --plot friends.svg
     """
-    from wikiweft.workflows.friends import friends
-
-    return friends(
-        session,
-        snapshots,
-        articles=articles,
-        around=around,
-        size=size,
-        alpha=alpha,
-        matrix=matrix,
-        top=top,
-        followers=followers,
-        start=start or (),
-        between=between,
-    )
 
 
 @command(figures=True, workers=True)
 def sensitivity(
-    session: "Session",
     snapshots: Snapshots,
     articles: Articles = None,
     around: Around = None,
@@ -125,7 +92,7 @@ def sensitivity(
         float, Option(metavar="D", help="A finite change, such as 0.03; 0 is the exact limit.")
     ] = 0.0,
     alpha: Alpha = 0.85,
-) -> Result:
+) -> None:
     """Measure how PageRank answers a stronger link between two articles.
 
     By default, the imbalance of every pair. Several snapshots are averaged. Figures: imbalance,
@@ -133,17 +100,3 @@ def sensitivity(
 
     Example: wikiweft sensitivity wikispeedia --articles europe.csv --link Italy France
     """
-    from wikiweft.workflows.sensitivity import sensitivity
-
-    return sensitivity(
-        session,
-        snapshots,
-        articles=articles,
-        around=around,
-        size=size,
-        alpha=alpha,
-        link=link,
-        two_way=two_way,
-        between=between,
-        delta=delta,
-    )

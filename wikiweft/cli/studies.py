@@ -1,36 +1,28 @@
 """Commands that run whole studies."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from wikiweft.cli import crawl as crawling
 from wikiweft.cli import text_options as text
 from wikiweft.cli.command import command
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 _FOLDER = Option(metavar="DIR", help="Where the results go.")
 
 
 @command(figures=True, workers=True)
-def demo(session: "Session", folder: Annotated[Path, _FOLDER] = Path("wikiweft-demo")) -> Result:
+def demo(folder: Annotated[Path, _FOLDER] = Path("wikiweft-demo")) -> None:
     """Run every analysis on a small built-in wiki, with no network.
 
     The wiki is model-written sample data. The concept study's scores are printed, and the folder
     gets a report of everything.
     """
-    from wikiweft.workflows.demo import demo
-
-    return demo(session, folder=folder)
 
 
 @command(figures=True, workers=True)
 def study(
-    session: "Session",
     seeds: crawling.Seeds,
     wiki: crawling.Wiki = None,
     source: crawling.Source = None,
@@ -49,49 +41,25 @@ def study(
     language: text.Language = None,
     lemmatizer: text.Lemmatizer = "simplemma",
     stop_words: text.StopWords = None,
-) -> Result:
+) -> None:
     """Crawl from a seed, build its concept networks, and score them.
 
     This is `crawl` and then `evaluate`: the experiment of Matas et al. (2017).
 
     Example: wikiweft study "Programming language" --report report.html
     """
-    from wikiweft.workflows.evaluate import study
-
-    return study(
-        session,
-        seeds,
-        wiki=wiki,
-        source=source,
-        links=links,
-        depth=depth,
-        as_of=as_of,
-        name=name,
-        offline=offline,
-        refresh=refresh,
-        replace=replace,
-        contact=contact,
-        **text.network_choices(measure, threshold, top, method),
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-    )
 
 
 @command(workers=True)
 def run(
-    session: "Session",
     study: Annotated[Path, Argument(metavar="STUDY.toml", help="The sources and analyses.")],
     folder: Annotated[Path | None, _FOLDER] = None,
     offline: crawling.Offline = False,
     contact: crawling.Contact = None,
-) -> Result:
+) -> None:
     """Run a study file; a rerun does only what changed.
 
     The report, tables, figures and record go to STUDY-results unless --folder says otherwise.
 
     Example: wikiweft run examples/key-concepts.toml
     """
-    from wikiweft.workflows.run import run
-
-    return run(session, study, folder=folder, offline=offline, contact=contact)

@@ -1,7 +1,7 @@
 """The suggest command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,16 +9,10 @@ from wikiweft.cli.command import command
 from wikiweft.cli.crawl import Contact, Offline, Refresh
 from wikiweft.cli.snapshots import ArticleTitle
 from wikiweft.cli.text_options import Language, Lemmatizer, StopWords
-from wikiweft.progress import notify
-from wikiweft.report.result import Result
-
-if TYPE_CHECKING:
-    from wikiweft.workflows.session import Session
 
 
 @command(figures=True, workers=True)
 def suggest(
-    session: "Session",
     snapshot: Annotated[
         str | None, Argument(metavar="[SNAPSHOT]", help="As `snapshots` lists it; or use --wiki.")
     ] = None,
@@ -59,35 +53,8 @@ def suggest(
     offline: Offline = False,
     refresh: Refresh = False,
     contact: Contact = None,
-) -> Result:
+) -> None:
     """Suggest missing links, each with its anchor, wikitext and reasons. Never edits a wiki.
 
     Example: wikiweft suggest --wiki en --article Mars --contact you@example.org
     """
-    from wikiweft.workflows.suggest import suggest
-
-    result = suggest(
-        session,
-        snapshot,
-        article=article,
-        incoming=incoming,
-        see_also=see_also,
-        limit=limit,
-        min_score=min_score,
-        unfiltered=unfiltered,
-        reject=reject or (),
-        restore=restore or (),
-        wikitable=wikitable,
-        validate=validate,
-        seed=seed,
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-        wiki=wiki,
-        offline=offline,
-        refresh=refresh,
-        contact=contact,
-    )
-    if wikitable:
-        notify(f"Wrote {wikitable}.")
-    return result

@@ -1,11 +1,11 @@
 """The options of commands that read text."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from wikiweft.cli.command import comma_list
+from wikiweft.cli.command import numbers, words
 from wikiweft.concept.measures import ALL_MEASURES
 
 _MEASURE_NAMES = f"{', '.join(ALL_MEASURES[:-1])} or {ALL_MEASURES[-1]}"
@@ -18,19 +18,17 @@ Lemmatizer = Annotated[
 ]
 StopWords = Annotated[Path | None, Option(metavar="FILE", help="Further words to leave out.")]
 Measure = Annotated[str, Option(metavar="M", help=f"One of {_MEASURE_NAMES}.")]
-Measures = Annotated[str, Option(metavar="M,...", help=f"Some of {_MEASURE_NAMES}.")]
-Top = Annotated[int, Option(metavar="N", help="Key concepts an article.")]
-Tops = Annotated[str, Option(metavar="N,...", help="Key concepts an article; several sweep.")]
-Thresholds = Annotated[str, Option(metavar="N,...", help="Shared key concepts that make an edge.")]
-Methods = Annotated[
-    str, Option(metavar="NAME,...", help="keywords (the paper's), mentions, or both.")
+Measures = Annotated[
+    str, Option(metavar="M,...", callback=words, help=f"Some of {_MEASURE_NAMES}.")
 ]
-
-
-def network_choices(measure: str, threshold: str, top: str, method: str) -> dict[str, Any]:
-    return {
-        "measure": comma_list("--measure", measure, str),
-        "threshold": comma_list("--threshold", threshold, int),
-        "top": comma_list("--top", top, int),
-        "method": comma_list("--method", method, str.lower),
-    }
+Top = Annotated[int, Option(metavar="N", help="Key concepts an article.")]
+Tops = Annotated[
+    str, Option(metavar="N,...", callback=numbers, help="Key concepts an article; several sweep.")
+]
+Thresholds = Annotated[
+    str, Option(metavar="N,...", callback=numbers, help="Shared key concepts that make an edge.")
+]
+Methods = Annotated[
+    str,
+    Option(metavar="NAME,...", callback=words, help="keywords (the paper's), mentions, or both."),
+]

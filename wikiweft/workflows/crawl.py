@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.store import Store
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.titles import is_url
+from wikiweft.workflows.days import iso_day
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.snapshots import announce, snapshot_table
 
@@ -254,10 +255,7 @@ def _wiki_of(seeds: list[str]) -> str:
 
 
 def _past_date(text: str) -> str:
-    try:
-        day = date.fromisoformat(str(text).strip().replace("/", "-"))
-    except ValueError:
-        raise UsageError(f"--as-of cannot be {text!r}; give a date such as 2010-03-01.") from None
-    if day > datetime.now(UTC).date():
+    day = iso_day("--as-of", text)
+    if day > datetime.now(UTC).date().isoformat():
         raise UsageError(f"--as-of {day} is in the future; give a past date.")
-    return day.isoformat()
+    return day

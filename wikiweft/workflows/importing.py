@@ -16,6 +16,7 @@ from wikiweft.progress import progress
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Result
 from wikiweft.store.snapshot import Snapshot
+from wikiweft.workflows.days import iso_day
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.snapshots import announce, snapshot_table
 
@@ -45,8 +46,8 @@ def import_files(
 
     Several snapshots are named ``name/edition/date``. They all appear, or none does.
     """
-    edition, date = edition and _edition(edition), date and _day("date", date)
-    days = {_day("at", day) for day in ([at] if isinstance(at, str) else at)}
+    edition, date = edition and _edition(edition), date and iso_day("date", date)
+    days = {iso_day("at", day) for day in ([at] if isinstance(at, str) else at)}
     options = ImportJob(
         (),
         session.workers,
@@ -91,15 +92,6 @@ def _edition(code: str) -> str:
     if not edition.replace("-", "").isalnum():
         raise UsageError(f"edition cannot be {code!r}; give a code such as en or zh-min-nan.")
     return edition
-
-
-def _day(argument: str, text: str) -> str:
-    from datetime import date
-
-    try:
-        return date.fromisoformat(str(text).strip().replace("/", "-")).isoformat()
-    except ValueError as error:
-        raise UsageError(f"{argument} cannot be {text!r}; give a day as 2005-03-01.") from error
 
 
 def _job(group: Group, options: ImportJob) -> ImportJob:

@@ -1,27 +1,13 @@
 """The Python face of every command."""
 
-from wikiweft.workflows import (
-    concepts,
-    coverage,
-    crawl,
-    demo,
-    distance,
-    evaluate,
-    exporting,
-    friends,
-    graphs,
-    importing,
-    keywords,
-    rank,
-    reduce,
-    run,
-    sample,
-    sensitivity,
-    snapshots,
-    suggest,
-    track,
-)
+from wikiweft.workflows import crawl, exporting, graphs, importing, sample, snapshots
+from wikiweft.workflows.concept_study import concepts, evaluate, keywords
+from wikiweft.workflows.matching import coverage
+from wikiweft.workflows.ranks import distance, rank, track
+from wikiweft.workflows.reduction import friends, reduce, sensitivity
 from wikiweft.workflows.session import Session
+from wikiweft.workflows.studies import demo, run
+from wikiweft.workflows.suggestions import suggest
 
 
 class Workspace(Session):

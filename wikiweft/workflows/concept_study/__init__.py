@@ -1,0 +1,1 @@
+"""Key concepts, concept networks and their scores."""

@@ -1,0 +1,103 @@
+"""One concept network of a snapshot."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from wikiweft.concept.measures import METHODS, one_measure
+from wikiweft.concept.network import concept_network, incidence
+from wikiweft.errors import check_choice, check_range
+from wikiweft.evaluation.overlap import Edges
+from wikiweft.report.files import FilePath
+from wikiweft.report.result import Chart, Network, Result
+from wikiweft.store.snapshot import Snapshot
+from wikiweft.table import Table
+from wikiweft.workflows.concept_study.key_concepts import (
+    check_text_options,
+    key_concepts,
+    text_settings,
+)
+from wikiweft.workflows.session import Session
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def concepts(
+    session: Session,
+    snapshot: str,
+    *,
+    measure: str = "degree",
+    threshold: int = 3,
+    top: int = 20,
+    method: str = "keywords",
+    language: str | None = None,
+    lemmatizer: str = "simplemma",
+    stop_words: FilePath | None = None,
+) -> Result:
+    """Pairs of articles that share ``threshold`` of their ``top`` key concepts, heaviest first.
+
+    With ``method="mentions"``, the pairs that the articles' mentions of titles predict.
+    """
+    check_choice("method", method, METHODS)
+    measure = one_measure(measure)
+    check_range("threshold", threshold, 1)
+    check_range("top", top, 1)
+    check_text_options(language, lemmatizer, stop_words)
+    stored = session.store.snapshot(snapshot)
+    settings = text_settings(language or stored.language, lemmatizer, stop_words)
+    described: dict[str, Any] = {
+        "method": method,
+        "language": settings.language,
+        "lemmatizer": lemmatizer,
+    }
+    if method == "mentions":
+        from wikiweft.workflows.concept_study.mentions import mention_network
+
+        network = mention_network(session, stored, settings)
+    else:
+        found = key_concepts(session, stored, settings, [measure], top)[measure]
+        network = concept_network(incidence(found, top), threshold)
+        described |= {"measure": measure, "top": top, "threshold": threshold}
+
+    edges = network.tocoo()
+    order = np.argsort(-edges.data, kind="stable")
+    linked = Edges(stored.article_count, edges.row, edges.col).within(_undirected_links(stored))
+    table = Table(
+        {
+            "source": stored.titles.take(edges.row[order]),
+            "target": stored.titles.take(edges.col[order]),
+            "weight": edges.data[order],
+            "linked": linked[order],
+        }
+    )
+    name = network_name(method if method == "mentions" else measure, threshold)
+    return Result(
+        table,
+        title=f"Concept network of {stored.name}",
+        snapshots=[stored],
+        settings=described,
+        charts=[networks_chart(stored, lambda: (network, name))],
+        network=Network(lambda: Table({"title": stored.titles}), directed=False),
+    )
+
+
+def networks_chart(stored: Snapshot, named: Callable[[], tuple[sparse.csr_array, str]]) -> Chart:
+    def draw() -> "Figure":
+        from wikiweft.report.concept_figures import draw_networks
+
+        return draw_networks(stored, *named())
+
+    caption = "The hyperlinks and the concept network, laid out alike. Blue edges are in both."
+    return Chart("networks", caption, draw)
+
+
+def network_name(measure: str, threshold: int | None) -> str:
+    return measure if measure == "mentions" else f"{measure}, t = {threshold}"
+
+
+def _undirected_links(stored: Snapshot) -> sparse.csr_array:
+    links = stored.graph()
+    return links + links.T

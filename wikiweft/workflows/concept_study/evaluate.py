@@ -1,0 +1,168 @@
+"""Scoring concept networks against hyperlinks, and the whole study from a seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wikiweft.concept.measures import ALL_MEASURES, METHODS, chosen_measures
+from wikiweft.errors import UsageError, WikiweftError, check_choice, check_range
+from wikiweft.evaluation.scoreboard import Scoreboard
+from wikiweft.progress import notify
+from wikiweft.report.files import FilePath
+from wikiweft.report.result import Result
+from wikiweft.table import Table
+from wikiweft.workflows.concept_study.evaluation_report import EvaluationReport
+from wikiweft.workflows.concept_study.experiment import Experiment
+from wikiweft.workflows.concept_study.key_concepts import check_text_options, text_settings
+from wikiweft.workflows.session import Session
+
+_SHOWN = ("nodes", "edges", "jaccard", "recall", "precision", "chance_recall")
+_NOTE = (
+    "Matas et al. (2017) print recall under the name Jaccard. Chance recall is what a random "
+    "network with as many edges would score."
+)
+_CRAWL_NOTE = (
+    "Reference 'crawl' is the links that the crawl followed, as in the paper; 'all' is every "
+    "known link among the same articles."
+)
+
+
+@dataclass(frozen=True)
+class _Choices:
+    measures: list[str]
+    thresholds: list[int]
+    tops: list[int]
+    methods: list[str]
+
+
+def evaluate(
+    session: Session,
+    snapshot: str,
+    *,
+    measure: str | Sequence[str] = ALL_MEASURES,
+    threshold: int | Sequence[int] = (1, 3, 5),
+    top: int | Sequence[int] = 20,
+    method: str | Sequence[str] = "keywords",
+    language: str | None = None,
+    lemmatizer: str = "simplemma",
+    stop_words: FilePath | None = None,
+) -> Result:
+    """Score a concept network for each measure, threshold and ``top``, with 95% intervals."""
+    choices = _checked(measure, threshold, top, method)
+    check_text_options(language, lemmatizer, stop_words)
+    stored = session.store.snapshot(snapshot)
+    stored.require_text()
+    if not stored.link_count:
+        raise WikiweftError(
+            f"Snapshot {stored.name!r} has no links to score against; crawl deeper or from another "
+            "seed, or import its text together with an edge list."
+        )
+    if without_text := stored.article_count - stored.text_count:
+        notify(f"{without_text:,} of the articles have no text, and so no key concepts.")
+    settings = text_settings(language or stored.language, lemmatizer, stop_words)
+    experiment = Experiment(session, stored, settings, choices.measures, choices.thresholds)
+
+    overlaps = experiment.keyword_overlaps(choices.tops) if "keywords" in choices.methods else {}
+    if "mentions" in choices.methods:
+        overlaps |= experiment.mention_overlaps()
+    report = EvaluationReport(experiment, choices.tops)
+    swept = ["top"] if len(choices.tops) > 1 else []
+    return Result(
+        Table.from_rows(Scoreboard(overlaps).rows()),
+        title=f"Concept networks against the hyperlinks of {stored.name}",
+        snapshots=[stored],
+        settings={
+            **{key: value for key, value in stored.info.details.items() if key != "digest"},
+            **vars(choices),
+            "language": settings.language,
+            "lemmatizer": settings.lemmatizer,
+            "further stop words": sorted(settings.stop_words) or None,
+        },
+        notes=[_NOTE, _CRAWL_NOTE] if "crawl" in experiment.references else [_NOTE],
+        charts=report.charts(),
+        details=report.details(),
+        shown=["measure", "threshold", "reference", *swept, *_SHOWN],
+    )
+
+
+def study(
+    session: Session,
+    seeds: str | Sequence[str],
+    *,
+    name: str | None = None,
+    wiki: str | None = None,
+    source: str | None = None,
+    links: int = 20,
+    depth: int = 2,
+    as_of: str | None = None,
+    offline: bool = False,
+    refresh: bool = False,
+    replace: bool = False,
+    contact: str | None = None,
+    measure: str | Sequence[str] = ALL_MEASURES,
+    threshold: int | Sequence[int] = (1, 3, 5),
+    top: int | Sequence[int] = 20,
+    method: str | Sequence[str] = "keywords",
+    language: str | None = None,
+    lemmatizer: str = "simplemma",
+    stop_words: FilePath | None = None,
+) -> Result:
+    """``crawl``, then ``evaluate``: the experiment of Matas et al. (2017)."""
+    from wikiweft.workflows.crawl import crawl
+
+    # A mistake in these should not come to light only after the crawl.
+    _checked(measure, threshold, top, method)
+    check_range("depth", depth, 1)
+    check_text_options(language, lemmatizer, stop_words)
+    if wiki and "," in wiki and "/" not in wiki:
+        raise UsageError("A study takes one --wiki; `crawl` several, then `evaluate` each.")
+    crawled = crawl(
+        session,
+        seeds,
+        name=name,
+        wiki=wiki,
+        source=source,
+        links=links,
+        depth=depth,
+        as_of=as_of,
+        offline=offline,
+        refresh=refresh,
+        replace=replace,
+        contact=contact,
+    )
+    result = evaluate(
+        session,
+        crawled.snapshots[0].name,
+        measure=measure,
+        threshold=threshold,
+        top=top,
+        method=method,
+        language=language,
+        lemmatizer=lemmatizer,
+        stop_words=stop_words,
+    )
+    seed_titles = crawled.snapshots[0].info.details["seeds"]
+    result.title = f"Concept study from {', '.join(seed_titles)}"
+    result.notes += crawled.notes
+    return result
+
+
+def _checked(
+    measure: str | Sequence[str],
+    threshold: int | Sequence[int],
+    top: int | Sequence[int],
+    method: str | Sequence[str],
+) -> _Choices:
+    methods = [method] if isinstance(method, str) else list(method)
+    for each in methods or [""]:
+        check_choice("method", each, METHODS)
+    return _Choices(
+        chosen_measures(measure), _counts("threshold", threshold), _counts("top", top), methods
+    )
+
+
+def _counts(argument: str, given: int | Sequence[int]) -> list[int]:
+    counts = [given] if isinstance(given, int) else sorted(set(given))
+    if not counts:
+        raise UsageError(f"{argument} cannot be empty; give numbers such as 1,3,5.")
+    check_range(argument, counts[0], 1)
+    return counts

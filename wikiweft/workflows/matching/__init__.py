@@ -1,0 +1,1 @@
+"""Article lists, and one topic across snapshots."""

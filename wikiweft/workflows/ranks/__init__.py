@@ -1,0 +1,1 @@
+"""Ranks and distances over years and editions."""

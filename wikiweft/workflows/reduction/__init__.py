@@ -1,0 +1,1 @@
+"""The reduced Google matrix, friends and sensitivity."""

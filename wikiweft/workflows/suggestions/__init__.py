@@ -1,0 +1,1 @@
+"""Missing links for editors."""
