@@ -7,7 +7,7 @@ from typing import Any, overload
 Row = dict[str, Any]
 Column = Any  # Anything with a length whose slices are lists or NumPy arrays.
 
-_BLOCK = 65_536
+_BLOCK = 8192
 _PREVIEW_ROWS = 30
 
 

@@ -58,7 +58,7 @@ def test_links_that_would_take_too_long_to_check_are_counted(cli, wiki, monkeypa
     [
         ("Coma", "2005-03-01", 1, "'Coma' led to no article on 2005-03-01; try a later date"),
         ("Commet", "2005-03-01", 1, "the nearest titles are 'Comet'"),
-        ("Comet", "01/02/2005", 2, "give a date such as"),
+        ("Comet", "01/02/2005", 2, "give a day as"),
         ("Comet", "2999-01-01", 2, "in the future"),
     ],
 )

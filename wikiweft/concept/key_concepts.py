@@ -61,9 +61,12 @@ class KeyConceptCollector:
             self._keep("tfidf", words, best, scores[best])
         lengths = np.asarray(self._lengths)
         articles = np.repeat(self._articles, lengths)
-        order = np.argsort(articles, kind="stable")
-        ranks = (order - np.repeat(np.cumsum(lengths) - lengths, lengths)[order]).astype(np.int32)
-        shared = (self._article_count, list(self._vocabulary), articles[order], ranks)
+        ranks = np.arange(len(articles), dtype=np.int32)
+        ranks -= np.repeat(np.cumsum(lengths, dtype=np.int32) - lengths, lengths)
+        # Articles come in order unless only some were cached, and then no copy is needed.
+        in_order = (np.diff(self._articles) > 0).all()
+        order = slice(None) if in_order else np.argsort(articles, kind="stable")
+        shared = (self._article_count, list(self._vocabulary), articles[order], ranks[order])
         return {
             measure: KeyConcepts(*shared, np.asarray(terms)[order], np.asarray(scores)[order])
             for measure, (terms, scores) in self._chosen.items()

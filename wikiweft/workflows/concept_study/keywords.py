@@ -116,7 +116,7 @@ def _table(concepts: KeyConcepts, names: TitleList, only: list[int] | None) -> T
     return Table(
         {
             "article": names.take(concepts.articles[kept]),
-            "keyword": np.array(concepts.vocabulary, dtype=object)[concepts.terms[kept]],
+            "keyword": TitleList.of(concepts.vocabulary).take(concepts.terms[kept]),
             "score": concepts.scores[kept],
         }
     )
