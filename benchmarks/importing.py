@@ -2,7 +2,6 @@
 
 python -m benchmarks.importing edition --share 0.1 [--peer]
 python -m benchmarks.importing formats --share 0.03 [--only csv parquet]
-python -m benchmarks.importing wikispeedia
 """
 
 import argparse
@@ -19,7 +18,7 @@ import pyarrow.compute as pc
 from xopen import xopen
 
 from benchmarks.graphs import generate
-from benchmarks.harness import WIKIWEFT, data_folder, print_table, run, scratch_folder, unpacked
+from benchmarks.harness import WIKIWEFT, print_table, run, scratch_folder
 
 # The English WikiLinkGraphs file of 2018.
 PAGES, ARTICLES, LINKS, HIGHEST_ID = 13_700_000, 5_400_000, 163_400_000, 56_000_000
@@ -141,14 +140,9 @@ def formats(folder: Path, share: float, endings: list[str]) -> list[dict[str, ob
     return rows
 
 
-def wikispeedia(folder: Path) -> list[dict[str, object]]:
-    texts = unpacked("wikispeedia/plaintext_articles.tar.xz")
-    return [_import(folder, texts, data_folder() / "wikispeedia/links.tsv", name="wikispeedia")]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["edition", "formats", "wikispeedia"])
+    parser.add_argument("job", choices=["edition", "formats"])
     parser.add_argument("--share", type=float, default=0.01, help="of the English edition")
     parser.add_argument("--peer", action="store_true", help="also run pandas with networkx")
     parser.add_argument("--only", nargs="+", choices=PEERS, default=list(PEERS), help="formats")
@@ -156,10 +150,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
         if options.job == "edition":
             print_table(edition(Path(name), options.share, peer=options.peer))
-        elif options.job == "formats":
-            print_table(formats(Path(name), options.share, options.only))
         else:
-            print_table(wikispeedia(Path(name)))
+            print_table(formats(Path(name), options.share, options.only))
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ def test_workspace_rows_go_into_pandas_and_graphs_convert(after_demo):
     with wikiweft.Workspace(after_demo / "wikiweft.db") as workspace:
         links, titles = workspace.links(name), workspace.titles(name)
         graph, matrix = workspace.to_networkx(name), workspace.to_scipy(name)
+    assert set(links.to_networkx().edges) == set(graph.edges)  # Even after the workspace is closed.
     frame = pd.DataFrame(links)
     assert set(frame.itertuples(index=False, name=None)) == set(graph.edges)
     assert {(titles[a], titles[b]) for a, b in zip(*matrix.nonzero(), strict=True)} == set(

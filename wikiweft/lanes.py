@@ -27,7 +27,7 @@ _ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}
 
 def lane_rows(rows: int, dtype: type = np.float32) -> np.ndarray:
     """A zeroed array of shape (rows, LANES) in which each row begins a cache line."""
-    spare = np.zeros((rows + 1) * LANES, dtype=dtype)
+    spare: np.ndarray = np.zeros((rows + 1) * LANES, dtype=dtype)
     start = -spare.ctypes.data % _LINE_BYTES // spare.itemsize
     return spare[start : start + rows * LANES].reshape(rows, LANES)
 

@@ -72,3 +72,13 @@ def test_a_closed_pipe_is_quiet(session):
         assert process.stdout.readline() == b"source,target\n"
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_a_narrow_window_drops_columns_rather_than_wrap(cli, session, monkeypatch):
+    add_snapshot(session, "planets", {"Mars": ["Venus"]}, edition="en", date="2020-03-01")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setenv("TERM", "xterm")
+    outcome = cli("snapshots")
+    assert outcome.out.splitlines()[-1].split() == ["planets", "en", "2020-03-01", "2"]
+    assert "too narrow for links, texts, scope" in outcome.err

@@ -86,6 +86,8 @@ def test_a_rerun_does_only_what_changed(cli, paper):
     assert steps_run(cli) == ["planets", "rank"]
     (RESULTS / "rank.csv").unlink()
     assert steps_run(cli) == ["rank"]
+    assert cli("remove", "demo/fr/2009-01-01").status == 0
+    assert steps_run(cli) == ["demo"]
     (paper / "links.csv").unlink()
     assert steps_run(cli) == []
 

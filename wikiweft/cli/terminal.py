@@ -4,14 +4,15 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Literal
 
 from wikiweft import progress
 from wikiweft.report.files import printable
-from wikiweft.table import cell_text
+from wikiweft.table import Row, cell_text
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+    from rich.table import Table
 
     from wikiweft.report.result import Result
 
@@ -24,30 +25,41 @@ def say(message: str) -> None:
 
 
 def print_table(result: "Result", file: IO[str], *, shorten: bool) -> None:
-    from rich import box
     from rich.console import Console
+
+    rows = list(result[:MAX_SCREEN_ROWS] if shorten else result)
+    console = Console(file=file, width=None if file.isatty() else _UNLIMITED_WIDTH)
+    unlimited = console.options.update_width(_UNLIMITED_WIDTH)
+    names = list(result.shown)
+    table = _table(rows, names, tight=False)
+    # In a narrow window, close up the columns and then drop the last, rather than cut numbers.
+    if console.measure(table, options=unlimited).maximum > console.width:
+        table = _table(rows, names, tight=True)
+    while len(names) > 1 and console.measure(table, options=unlimited).minimum > console.width:
+        names.pop()
+        table = _table(rows, names, tight=True)
+    console.print(table)
+    if dropped := result.shown[len(names) :]:
+        say(f"The window is too narrow for {', '.join(dropped)}; --format csv gives every column.")
+    if len(rows) < len(result):
+        say(f"Showing {len(rows):,} of {len(result):,} rows; --format csv or json gives them all.")
+
+
+def _table(rows: list[Row], names: list[str], *, tight: bool) -> "Table":
+    from rich import box
     from rich.table import Table
     from rich.text import Text
 
-    rows = list(result[:MAX_SCREEN_ROWS] if shorten else result)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in result.shown:
+    padding = (0, 0 if tight else 1, 0, 0)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
+    for name in names:
         numeric = any(type(row[name]) in (int, float) for row in rows)
-        table.add_column(
-            Text(printable(name)),
-            justify="right" if numeric else "left",
-            no_wrap=numeric,
-            overflow="fold",
-        )
+        heading = Text(printable(name.replace("_", "\n") if tight else name))
+        justify: Literal["left", "right"] = "right" if numeric else "left"
+        table.add_column(heading, justify=justify, no_wrap=numeric, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell_text(name, row[name]))) for name in result.shown))
-    console = Console(file=file, width=None if file.isatty() else _UNLIMITED_WIDTH)
-    # Rather than cut numbers short in a narrow window, let the terminal wrap the lines.
-    narrowest = console.measure(table, options=console.options.update_width(_UNLIMITED_WIDTH))
-    console.width = max(console.width, narrowest.minimum)
-    console.print(table)
-    if len(rows) < len(result):
-        say(f"Showing {len(rows):,} of {len(result):,} rows; --format csv or json gives them all.")
+        table.add_row(*(Text(printable(cell_text(name, row[name]))) for name in names))
+    return table
 
 
 class _Notices(logging.Handler):

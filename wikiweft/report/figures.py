@@ -4,9 +4,10 @@ import io
 import warnings
 from collections.abc import Callable
 from textwrap import shorten
+from typing import Any
 
 import matplotlib
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager, rcsetup, ticker
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -27,8 +28,8 @@ _OTHER_FONTS = (
     "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI",
 )  # fmt: skip
 
-_STYLE = {
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 11,

@@ -29,7 +29,7 @@ def place_labels(
 ) -> None:
     """Label points in order of importance; one with no free side is left out. Call it last."""
     axes.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
-    sides = [(0, gap, "center", "bottom"), (0, -gap, "center", "top")]
+    sides = [(0.0, gap, "center", "bottom"), (0.0, -gap, "center", "top")]
     sides += [(gap, 0, "left", "center"), (-gap, 0, "right", "center")]
     taken: list[Bbox] = []
     for text, (x, y) in labelled:

@@ -37,11 +37,13 @@ class Database:
         self._connect(create=False)
 
     def close(self) -> None:
+        """A later query opens the file again, because results draw their figures on demand."""
         self._connection.close()
+        self._closed = True
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """Run one statement. Rows are fetched whole, so that no read lock is left held."""
-        if self._in_memory and self._has_file():
+        if self._closed or (self._in_memory and self._has_file()):
             self.close()
             self._connect(create=False)
         while True:
@@ -61,7 +63,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All of the block is saved, or none. An inner transaction joins the outer one."""
-        if self._in_memory:
+        if self._closed or self._in_memory:
             self.close()
             self._connect(create=True)
         if self._connection.in_transaction:
@@ -79,7 +81,7 @@ class Database:
 
     def _connect(self, *, create: bool) -> None:
         on_disk = create or self._has_file()
-        self._in_memory = False
+        self._in_memory = self._closed = False
         try:
             self._connection = sqlite3.connect(
                 self._location if on_disk else ":memory:", _WAIT_SECONDS, isolation_level=None

@@ -15,7 +15,7 @@ from wikiweft.workflows.concept_study.experiment import Experiment
 from wikiweft.workflows.concept_study.key_concepts import check_text_options, text_settings
 from wikiweft.workflows.session import Session
 
-_SHOWN = ("nodes", "edges", "jaccard", "recall", "precision", "chance_recall")
+_SHOWN = ("jaccard", "recall", "chance_recall", "precision", "nodes", "edges")
 _NOTE = (
     "Matas et al. (2017) print recall under the name Jaccard. Chance recall is what a random "
     "network with as many edges would score."

@@ -73,7 +73,7 @@ class _Runner:
         owner, key = key_of([self._study, step.name]), self._key(step, walked)
         named = self._store.family(step.name)
         own = [each for each in named if each.has_tag(owner)]
-        fresh = bool(own) and all(each.has_tag(key) for each in own)
+        fresh = bool(own) and all(each.has_tag(f"{key} of {len(own)}") for each in own)
         if not fresh or step.arguments.get("refresh"):
             step.require_inputs()
             replace = bool(step.arguments.get("replace") or (own and own == named))
@@ -82,7 +82,7 @@ class _Runner:
                 made = self._call(step, replace=replace).snapshots
                 for each in made:
                     each.tag(owner)
-                    each.tag(key)
+                    each.tag(f"{key} of {len(made)}")
                 for outdated in own:
                     if outdated.name not in {each.name for each in made}:
                         self._store.remove(outdated)
