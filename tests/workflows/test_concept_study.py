@@ -164,6 +164,7 @@ def test_wikispeedia_lands_near_an_independent_calculation(cli, data, unpacked):
     texts = unpacked("wikispeedia/plaintext_articles.tar.xz")
     cli.rows("import", texts, data / "wikispeedia/links.tsv", "--name", "w")
     rows = cli.rows("evaluate", "w", "--measure", "degree")
-    scores = [row[name] for row in rows for name in ("recall", "precision", "chance_recall")]
-    expected = [0.801, 0.020, 0.405, 0.361, 0.084, 0.043, 0.134, 0.203, 0.007]
-    assert scores == pytest.approx(expected, rel=0.1)
+    assert [row["recall"] for row in rows] == pytest.approx([0.801, 0.361, 0.134], abs=0.02)
+    assert [row["jaccard"] for row in rows] == pytest.approx([0.020, 0.073, 0.088], abs=0.012)
+    # Whether "used" counts as a stop word moves the density by a fifth.
+    assert [row["chance_recall"] for row in rows] == pytest.approx([0.405, 0.043, 0.007], rel=0.25)

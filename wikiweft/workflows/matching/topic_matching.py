@@ -52,6 +52,8 @@ class Matcher:
         ):
             self._anchor(self.bridges)
             self._spread([*self.chosen, *self.bridges])
+        if not all(self.matches):
+            self._by_english_title()
         if len(editions) > 1:
             self._by_spelling()
 
@@ -150,6 +152,16 @@ class Matcher:
     def _by_wikidata(self, snapshot: Snapshot, items: Mapping[int, int | None]) -> None:
         for row, article in _look_up(snapshot, "wikidata_ids", items).items():
             self._record(row, snapshot, _match(snapshot, article, "Wikidata id"))
+
+    def _by_english_title(self) -> None:
+        """A title that no snapshot has may still be one that a language link names."""
+        for row in [row for row, found in enumerate(self.matches) if not found]:
+            topic = self.topics[row]
+            for snapshot in self.chosen if topic.untied else ():
+                article = LanguageLinks(snapshot.arrays).article("en", capitalise(topic.name))
+                if article is not None:
+                    self._record(row, snapshot, _match(snapshot, article, "language link"))
+        self._spread(self.chosen)
 
     def _by_spelling(self) -> None:
         for row, (topic, found) in enumerate(zip(self.topics, self.matches, strict=True)):
