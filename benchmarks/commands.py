@@ -97,7 +97,7 @@ def main(folder):
     ]
     english = data / "graphs/enwiki.wikilink_graph.2002-03-01.rebuilt.csv.gz"
     small = commands([latgalian], latgalian, "Latgola", ["Latgola", "Latveja"])
-    large = commands(wikispeedia, english, "Mars", ["France", "Germany"])
+    large = commands(wikispeedia, english, "Mars", ["England", "Germany"])
     rows = measure("small", folder, small, 5), measure("large", folder, large, 50)
     print_table([{"job": job, **rows[0][job], **rows[1][job]} for job in rows[0]])
 
