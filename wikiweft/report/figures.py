@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from textwrap import shorten
 from typing import Any
 
@@ -61,20 +61,26 @@ def label(text: str, width: int = 32) -> str:
 
 def render(draw: Callable[[], Figure], format: str) -> bytes:
     """Draw in the shared style. The same figure always gives the same bytes."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    families = ["DejaVu Sans", *(name for name in _OTHER_FONTS if name in installed), "sans-serif"]
+    content, legible = _render(draw, format, ())
+    if not legible:  # Each further font slows every label, so they are tried only when needed.
+        installed = {font.name for font in font_manager.fontManager.ttflist}
+        content, legible = _render(draw, format, [it for it in _OTHER_FONTS if it in installed])
+    if not legible and format != "svg":
+        notify("No installed font has every letter; install the Noto fonts, or plot to SVG.")
+    return content
+
+
+def _render(draw: Callable[[], Figure], format: str, fonts: Sequence[str]) -> tuple[bytes, bool]:
     content = io.BytesIO()
     with (
-        matplotlib.rc_context({**_STYLE, "font.family": families}),
+        matplotlib.rc_context({**_STYLE, "font.family": ["DejaVu Sans", *fonts, "sans-serif"]}),
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.simplefilter("always")
         figure = draw()
         _write_log_ticks_plainly(figure)
         figure.savefig(content, format=format, metadata=_NO_DATE[format])
-    if format != "svg" and any("missing from" in str(each.message) for each in caught):
-        notify("No installed font has every letter; install the Noto fonts, or plot to SVG.")
-    return content.getvalue()
+    return content.getvalue(), not any("missing from" in str(each.message) for each in caught)
 
 
 def _write_log_ticks_plainly(figure: Figure) -> None:
