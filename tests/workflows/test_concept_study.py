@@ -123,11 +123,13 @@ def test_files_standard_input_and_python_agree(cli, tmp_path, monkeypatch, extra
     text = "Red dust covers Mars. Dust storms hide Mars. Rovers study red dust."
     (tmp_path / "mars.txt").write_text(text, encoding="utf-8-sig")
     (tmp_path / "empty.txt").touch()
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(f"\x1b[31m{text}\x1b[0m".encode()))
+    )
     rows = cli.rows("keywords", "mars.txt", "empty.txt", "-", *extra)
     expected = wikiweft.keywords(text, phrases=bool(extra))
     assert [tuple(row.values()) for row in rows] == [
-        (name, *pair) for name in ("mars.txt", "-") for pair in expected
+        (name, *pair) for name in ("mars.txt", "stdin") for pair in expected
     ]
 
 

@@ -1,5 +1,6 @@
 """The key concepts or key phrases of files, or of a snapshot's articles."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -13,7 +14,7 @@ from wikiweft.concept.measures import one_measure
 from wikiweft.concept.rankings import rank_text
 from wikiweft.errors import UsageError, WikiweftError, check_range
 from wikiweft.progress import progress
-from wikiweft.report.files import FilePath
+from wikiweft.report.files import FilePath, printable
 from wikiweft.report.result import Result
 from wikiweft.store.title_list import TitleList
 from wikiweft.table import Table
@@ -33,6 +34,8 @@ from wikiweft.workflows.session import Session
 Outcome = TypeVar("Outcome")
 
 MAX_FILE_BYTES = 50_000_000
+
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # Piped text may be coloured.
 
 
 def keywords(
@@ -66,7 +69,7 @@ def keywords(
         names, texts = stored.titles, batches(stored, chosen)
         count = stored.text_count if chosen is None else 1
     else:
-        names, count = TitleList.of(" ".join(path.split("\n")) for path in paths), len(paths)
+        names, count = TitleList.of(map(_name, paths)), len(paths)
         texts = batched(Site(), _documents(paths, None if language else settings))
 
     if phrases:
@@ -129,18 +132,22 @@ def _documents(
         text = _read(path)
         if assumed and not number:
             notify_if_not_english(text, assumed)
-        yield number, path, Document.from_article(Article("", (Paragraph("", text),)))
+        yield number, _name(path), Document.from_article(Article("", (Paragraph("", text),)))
 
 
 def _read(path: str) -> str:
     with sys.stdin.buffer if path == "-" else Path(path).expanduser().open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
-        raise WikiweftError(f"{path} is over {MAX_FILE_BYTES:,} bytes; split it into parts.")
+        raise WikiweftError(f"{_name(path)} is over {MAX_FILE_BYTES:,} bytes; split it into parts.")
     try:
         text = content.decode("utf-8-sig")
         if "\0" in text:
             raise UnicodeError
     except UnicodeError as error:
-        raise WikiweftError(f"{path} is not UTF-8 text; save it as that.") from error
-    return text
+        raise WikiweftError(f"{_name(path)} is not UTF-8 text; save it as that.") from error
+    return _COLOUR_CODE.sub("", text)
+
+
+def _name(path: str) -> str:
+    return "stdin" if path == "-" else printable(path).replace("\n", " ")
