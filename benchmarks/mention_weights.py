@@ -6,7 +6,7 @@ The half is joined by small neighbourhoods cut from it, so that the weights suit
 import numpy as np
 
 from benchmarks.link_snapshots import TUNING, neighbourhoods, real_workspace
-from wikiweft.concept.logistic import fit_logistic
+from benchmarks.logistic import fit_logistic
 from wikiweft.concept.text_evidence import text_evidence
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.workflows.suggestions.corpus import snapshot_corpus

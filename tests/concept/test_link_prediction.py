@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 from scipy.special import expit
 
+from benchmarks.logistic import fit_logistic
 from wikiweft.concept.anchors import anchor_at, wikilink
 from wikiweft.concept.dates import date_titles
 from wikiweft.concept.link_evidence import link_evidence
 from wikiweft.concept.link_model import corrected_log_odds
-from wikiweft.concept.logistic import fit_logistic
 from wikiweft.concept.pairs import pair_matrix, row_products
 from wikiweft.concept.running_text import running_text
 from wikiweft.concept.similar import NEIGHBOURS, similar_articles

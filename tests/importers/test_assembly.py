@@ -50,4 +50,3 @@ def test_rows_match_those_built_one_link_at_a_time(leads_to, pairs, keep_order):
     assert links.indptr.tolist() == expected.indptr.tolist()
     assert links.indices.tolist() == expected.indices.tolist()
     assert (links.self_links, links.repeats) == (expected.self_links, expected.repeats)
-    assert collector.without_source + collector.without_target == len(pairs) - sum(map(len, rows))

@@ -63,8 +63,6 @@ class LinkCollector:
         # A link is source * 2**32 + target, so that one sort builds the rows.
         self._keys = np.empty(0, dtype=np.int64)
         self._count = 0
-        self.without_source = 0  # Links that `build` dropped because their source is no article.
-        self.without_target = 0  # Those from an article to something that leads to none.
 
     def __len__(self) -> int:
         return self._count
@@ -115,15 +113,11 @@ class LinkCollector:
         kept = self_links = 0
         for sources, targets in self.batches():
             sources, targets = _look_up(source_numbers, sources), _look_up(numbers, targets)
-            from_article = sources >= 0
-            between_articles = from_article & (targets >= 0)
+            between_articles = (sources >= 0) & (targets >= 0)
             keys = _pack(sources, targets)[between_articles & (sources != targets)]
             self._keys[kept : kept + len(keys)] = keys
             kept += len(keys)
-            with_source, with_both = map(np.count_nonzero, (from_article, between_articles))
-            self.without_source += len(sources) - int(with_source)
-            self.without_target += int(with_source - with_both)
-            self_links += int(with_both) - len(keys)
+            self_links += int(np.count_nonzero(between_articles)) - len(keys)
         self._count = kept
         return self_links
 
