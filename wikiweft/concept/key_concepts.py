@@ -1,9 +1,10 @@
 """The key concepts of many articles, gathered from their packed rankings."""
 
 from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -38,27 +39,22 @@ class KeyConceptCollector:
         self._lengths = array("i")
         self._chosen = {measure: (array("i"), array("d")) for measure in measures}
         # TF-IDF can rank an article only once every article has been seen.
-        self._packed_words: list[bytes] = []
-        self._articles_using: Counter[str] = Counter()
+        self._all_words: dict[str, int] = defaultdict(count().__next__)
+        self._word_counts: list[np.ndarray] = []
 
     def add(self, article: int, packed: Mapping[str, bytes]) -> None:
-        words, _ = unpack_words(packed[WORDS])
+        words, counts = unpack_words(packed[WORDS])
         self._articles.append(article)
         self._lengths.append(min(self._top, len(words)))
         for measure in self._chosen:
             if measure == "tfidf":
-                self._packed_words.append(packed[WORDS])
-                self._articles_using.update(words)
+                numbers = np.fromiter(map(self._all_words.__getitem__, words), int, len(words))
+                self._word_counts.append(np.array([numbers, counts], dtype=np.int32))
             else:
                 self._keep(measure, words, *unpack_ranking(packed[measure], self._top))
 
     def finish(self) -> dict[str, KeyConcepts]:
-        for packed in self._packed_words:
-            words, counts = unpack_words(packed)
-            using = np.fromiter(map(self._articles_using.__getitem__, words), float, len(words))
-            scores = counts * np.log(len(self._articles) / using)
-            best = top_terms(scores, counts, self._top)
-            self._keep("tfidf", words, best, scores[best])
+        self._rank_by_tfidf()
         lengths = np.asarray(self._lengths)
         articles = np.repeat(self._articles, lengths)
         ranks = np.arange(len(articles), dtype=np.int32)
@@ -71,6 +67,17 @@ class KeyConceptCollector:
             measure: KeyConcepts(*shared, np.asarray(terms)[order], np.asarray(scores)[order])
             for measure, (terms, scores) in self._chosen.items()
         }
+
+    def _rank_by_tfidf(self) -> None:
+        words = list(self._all_words)
+        articles_using = np.zeros(len(words))
+        for numbers, _ in self._word_counts:
+            articles_using[numbers] += 1
+        rarity = np.log(len(self._articles) / articles_using)
+        for numbers, counts in self._word_counts:
+            scores = counts * rarity[numbers]
+            best = top_terms(scores, counts, self._top)
+            self._keep("tfidf", words, numbers[best], scores[best])
 
     def _keep(self, measure: str, words: list[str], best: np.ndarray, scores: np.ndarray) -> None:
         known = self._vocabulary
