@@ -30,6 +30,8 @@ class ReadOnlyError(WikiweftError):
 class Database:
     """The file is created by the first write, so reading never leaves one behind."""
 
+    _connection: sqlite3.Connection
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._location = path.absolute()
