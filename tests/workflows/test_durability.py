@@ -72,7 +72,8 @@ class Trial:
 
     def start_writing(self):
         """Return the process once its first transaction has begun."""
-        process = self.start()
+        # A test run in the background inherits an ignored Ctrl-C.
+        process = self.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         while process.poll() is None and not (self.folder / "wikiweft.db-journal").exists():
             time.sleep(0.0002)
         return process
