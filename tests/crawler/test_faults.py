@@ -15,6 +15,7 @@ import pytest
 from tests.crawler.networks import network, texts
 from tests.crawler.servers import Proxy, busiest_second
 from tests.mediawiki import free_port, quick_policy
+from tests.signals import heed_ctrl_c
 from wikiweft.crawler import limits
 from wikiweft.crawler.address import Address
 from wikiweft.crawler.transport import MAX_REDIRECTS, Request, Transport
@@ -236,7 +237,8 @@ def test_ctrl_c_does_not_wait_for_a_stalled_server(session, wiki):
 
     with Proxy(wiki, hang) as proxy:
         arguments = ["crawl", "Sun", "--wiki", proxy.url, "--db", session.store.path]
-        with subprocess.Popen([sys.executable, "-m", "wikiweft", *arguments]) as process:
+        command = [sys.executable, "-m", "wikiweft", *arguments]
+        with subprocess.Popen(command, preexec_fn=heed_ctrl_c) as process:
             try:
                 assert stalled.wait(60)
                 process.send_signal(signal.SIGINT)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.signals import heed_ctrl_c
 from wikiweft.workflows.importing import import_files
 from wikiweft.workflows.session import Session
 
@@ -72,8 +73,7 @@ class Trial:
 
     def start_writing(self):
         """Return the process once its first transaction has begun."""
-        # A test run in the background inherits an ignored Ctrl-C.
-        process = self.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        process = self.start(preexec_fn=heed_ctrl_c)
         while process.poll() is None and not (self.folder / "wikiweft.db-journal").exists():
             time.sleep(0.0002)
         return process
