@@ -1,5 +1,6 @@
 import io
 import math
+import os
 import random
 import shutil
 import sqlite3
@@ -170,3 +171,12 @@ def test_wikispeedia_lands_near_an_independent_calculation(cli, data, unpacked):
     assert [row["jaccard"] for row in rows] == pytest.approx([0.020, 0.073, 0.088], abs=0.012)
     # Whether "used" counts as a stop word moves the density by a fifth.
     assert [row["chance_recall"] for row in rows] == pytest.approx([0.405, 0.043, 0.007], rel=0.25)
+
+
+def test_stop_words_from_a_pipe_are_used(cli, planets):
+    reading, writing = os.pipe()
+    os.write(writing, b"orbit\n")
+    os.close(writing)
+    rows = cli.rows("concepts", "planets", "--threshold", "1", "--stop-words", f"/dev/fd/{reading}")
+    os.close(reading)
+    assert len(rows) == 2

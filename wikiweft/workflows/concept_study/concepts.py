@@ -15,9 +15,8 @@ from wikiweft.report.result import Chart, Network, Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
 from wikiweft.workflows.concept_study.key_concepts import (
-    check_text_options,
     key_concepts,
-    text_settings,
+    text_options,
 )
 from wikiweft.workflows.session import Session
 
@@ -45,9 +44,9 @@ def concepts(
     measure = one_measure(measure)
     check_range("threshold", threshold, 1)
     check_range("top", top, 1)
-    check_text_options(language, lemmatizer, stop_words)
+    settings_for = text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot)
-    settings = text_settings(language or stored.language, lemmatizer, stop_words)
+    settings = settings_for(stored.language)
     described: dict[str, Any] = {
         "method": method,
         "language": settings.language,

@@ -1,6 +1,6 @@
 """Scoring concept networks against hyperlinks, and the whole study from a seed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from wikiweft.concept.measures import ALL_MEASURES, METHODS, chosen_measures
@@ -9,10 +9,12 @@ from wikiweft.evaluation.scoreboard import Scoreboard
 from wikiweft.progress import notify
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Result
+from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
+from wikiweft.textnet.settings import TextSettings
 from wikiweft.workflows.concept_study.evaluation_report import EvaluationReport
 from wikiweft.workflows.concept_study.experiment import Experiment
-from wikiweft.workflows.concept_study.key_concepts import check_text_options, text_settings
+from wikiweft.workflows.concept_study.key_concepts import text_options
 from wikiweft.workflows.session import Session
 
 _SHOWN = ("jaccard", "recall", "chance_recall", "precision", "nodes", "edges")
@@ -48,8 +50,16 @@ def evaluate(
 ) -> Result:
     """Score a concept network for each measure, threshold and ``top``, with 95% intervals."""
     choices = _checked(measure, threshold, top, method)
-    check_text_options(language, lemmatizer, stop_words)
-    stored = session.store.snapshot(snapshot)
+    settings_for = text_options(language, lemmatizer, stop_words)
+    return _scored(session, session.store.snapshot(snapshot), choices, settings_for)
+
+
+def _scored(
+    session: Session,
+    stored: Snapshot,
+    choices: _Choices,
+    settings_for: Callable[[str], TextSettings],
+) -> Result:
     stored.require_text()
     if not stored.link_count:
         raise WikiweftError(
@@ -58,7 +68,7 @@ def evaluate(
         )
     if without_text := stored.article_count - stored.text_count:
         notify(f"{without_text:,} of the articles have no text, and so no key concepts.")
-    settings = text_settings(language or stored.language, lemmatizer, stop_words)
+    settings = settings_for(stored.language)
     experiment = Experiment(session, stored, settings, choices.measures, choices.thresholds)
 
     overlaps = experiment.keyword_overlaps(choices.tops) if "keywords" in choices.methods else {}
@@ -110,9 +120,9 @@ def study(
     from wikiweft.workflows.crawl import crawl
 
     # A mistake in these should not come to light only after the crawl.
-    _checked(measure, threshold, top, method)
+    choices = _checked(measure, threshold, top, method)
     check_range("depth", depth, 1)
-    check_text_options(language, lemmatizer, stop_words)
+    settings_for = text_options(language, lemmatizer, stop_words)
     if wiki and "," in wiki and "/" not in wiki:
         raise UsageError("A study takes one --wiki; `crawl` several, then `evaluate` each.")
     crawled = crawl(
@@ -129,17 +139,7 @@ def study(
         replace=replace,
         contact=contact,
     )
-    result = evaluate(
-        session,
-        crawled.snapshots[0].name,
-        measure=measure,
-        threshold=threshold,
-        top=top,
-        method=method,
-        language=language,
-        lemmatizer=lemmatizer,
-        stop_words=stop_words,
-    )
+    result = _scored(session, crawled.snapshots[0], choices, settings_for)
     seed_titles = crawled.snapshots[0].info.details["seeds"]
     result.title = f"Concept study from {', '.join(seed_titles)}"
     result.notes += crawled.notes

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from wikiweft.concept.key_concepts import KeyConceptCollector, KeyConcepts
@@ -21,23 +21,21 @@ from wikiweft.workflows.session import Session
 _SAVE_EVERY_SECONDS = 1.0
 
 
-def text_settings(
-    language: str, lemmatizer: str = "simplemma", stop_words: FilePath | None = None
-) -> TextSettings:
-    """Checked settings from a command's options. ``stop_words`` is a file of further ones."""
+def text_options(
+    language: str | None, lemmatizer: str, stop_words: FilePath | None
+) -> Callable[[str], TextSettings]:
+    """Check and read the options now, and give the settings once the text's language is known."""
+    given = TextSettings(language or "en", lemmatizer)
+    if language or given.lemmatizer != "spacy":  # Whose model depends on the language.
+        given.check_installed()
     extra = read_stop_words(stop_words) if stop_words else frozenset()
-    settings = TextSettings(language, lemmatizer, extra)
-    settings.check()
-    return settings
 
+    def settings_for(own_language: str) -> TextSettings:
+        settings = TextSettings(language or own_language, lemmatizer, extra)
+        settings.check()
+        return settings
 
-def check_text_options(language: str | None, lemmatizer: str, stop_words: FilePath | None) -> None:
-    """Find what mistakes can be found before the snapshot's language is known."""
-    settings = TextSettings(language or "en", lemmatizer)
-    if language or settings.lemmatizer != "spacy":  # Whose model depends on the language.
-        settings.check_installed()
-    if stop_words:
-        read_stop_words(stop_words)
+    return settings_for
 
 
 def key_concepts(

@@ -25,9 +25,8 @@ from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
 from wikiweft.workflows.batches import Batch, batched, batches, map_texts
 from wikiweft.workflows.concept_study.key_concepts import (
-    check_text_options,
     key_concepts,
-    text_settings,
+    text_options,
 )
 from wikiweft.workflows.session import Session
 
@@ -57,11 +56,9 @@ def keywords(
         raise UsageError("Give text files, - for standard input, or --snapshot [--article TITLE].")
     measure = one_measure(measure)
     check_range("top", top, 1)
-    check_text_options(language, lemmatizer, stop_words)
+    settings_for = text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot) if snapshot else None
-    settings = text_settings(
-        language or (stored.language if stored else "en"), lemmatizer, stop_words
-    )
+    settings = settings_for(stored.language if stored else "en")
 
     if stored:
         stored.require_text()
