@@ -145,6 +145,7 @@ def test_files_standard_input_and_python_agree(cli, tmp_path, monkeypatch, extra
         (("evaluate", "lone"), 1, "no links"),
         (("evaluate", "planets", "--report", "wikiweft.db"), 1, "is a database"),
         (("evaluate", "planets", "--output", "x.gexf"), 2, "not a network"),
+        (("study", "Mars", "--wiki", "en fr", "--offline"), 2, "takes one --wiki"),
         (("keywords",), 2, "Give text files"),
         (("keywords", "absent.txt"), 1, "absent.txt: No such file"),
         (("keywords", "wikiweft.db"), 1, "not UTF-8"),

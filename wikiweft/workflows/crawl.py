@@ -71,7 +71,7 @@ def crawl(
         raise UsageError("A crawl needs a seed; give an article's title or URL.")
     check_range("--links", links, 1, 1_000_000)
     check_range("--depth", depth, 0, 1_000_000)
-    wikis = _listed(wiki)
+    wikis = listed_wikis(wiki)
     for each in wikis:
         Address.of(each)
     if source is not None and (wikis not in ([], ["en"]) or as_of or refresh):
@@ -231,7 +231,7 @@ def _one_snapshot(store: Store, pattern: str) -> Snapshot:
     return first
 
 
-def _listed(wiki: str | Sequence[str] | None) -> list[str]:
+def listed_wikis(wiki: str | Sequence[str] | None) -> list[str]:
     """Split at commas, but not at those in a page's address."""
     if wiki is None:
         return []

@@ -117,13 +117,13 @@ def study(
     stop_words: FilePath | None = None,
 ) -> Result:
     """``crawl``, then ``evaluate``: the experiment of Matas et al. (2017)."""
-    from wikiweft.workflows.crawl import crawl
+    from wikiweft.workflows.crawl import crawl, listed_wikis
 
     # A mistake in these should not come to light only after the crawl.
     choices = _checked(measure, threshold, top, method)
     check_range("depth", depth, 1)
     settings_for = text_options(language, lemmatizer, stop_words)
-    if wiki and "," in wiki and "/" not in wiki:
+    if len(listed_wikis(wiki)) > 1:
         raise UsageError("A study takes one --wiki; `crawl` several, then `evaluate` each.")
     crawled = crawl(
         session,
