@@ -21,7 +21,7 @@ def everything_in(snapshot):
         "info": snapshot.info,
         "links": list(rows_of(snapshot).items()),
         "aliases": aliases_of(snapshot),
-        "texts": [snapshot.digest(title) for title in snapshot.titles],
+        "texts": list(snapshot.digests()),
         "languages": list(map(LanguageLinks(snapshot.arrays).of, range(snapshot.article_count))),
         **{name: snapshot.arrays[name][:].tolist() for name in names},
     }

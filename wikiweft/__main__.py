@@ -1,6 +1,4 @@
-import sys
-
-from wikiweft.cli.app import main
+from wikiweft.cli.process import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

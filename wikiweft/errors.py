@@ -1,6 +1,6 @@
 """The errors a user can act on. Each message is one line: the cause, then the remedy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 class WikiweftError(Exception):
@@ -25,3 +25,13 @@ def check_range(argument: str, value: float, low: float, high: float = float("in
     if not low <= value <= high:
         allowed = f"{low:,} or more" if high == float("inf") else f"{low:,} to {high:,}"
         raise UsageError(f"{argument} cannot be {value}; use {allowed}.")
+
+
+def first_few(entries: Sequence[str], count: int) -> str:
+    """Part of a long list, for a message.
+
+    >>> first_few(["Io", "Europa", "Callisto"], 2)
+    'Io, Europa and 1 more'
+    """
+    more = f" and {len(entries) - count:,} more" if len(entries) > count else ""
+    return ", ".join(entries[:count]) + more

@@ -63,8 +63,11 @@ class Workers:
         if alone:
             yield from map(function, tasks)
         elif threads:
-            with ThreadPoolExecutor(self.jobs) as pool:
+            pool = ThreadPoolExecutor(self.jobs)
+            try:
                 yield from _in_order(pool, function, tasks, window)
+            finally:
+                pool.shutdown(wait=False)  # After Ctrl-C, a thread may have minutes to go.
         else:
             yield from self._in_processes(function, tasks, window)
 

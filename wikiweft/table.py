@@ -103,8 +103,10 @@ def cell_text(column: str, value: Any) -> str:
 
 def _plain(values: Any) -> list[Any]:
     if hasattr(values, "dtype"):
-        if values.dtype.kind in "biuU":
+        if values.dtype.kind in "biuU" or (values.dtype.kind == "f" and (values == values).all()):
             return values.tolist()
         values = values.tolist()
+    if set(map(type, values)) <= {str, int, bool}:
+        return list(values)
     plain = [value.item() if hasattr(value, "item") else value for value in values]
     return [value if value == value else None for value in plain]

@@ -26,16 +26,6 @@ def imported(session, importer, paths, jobs=1, **options):
         return [store.publish(draft, next(names), content) for draft, content in importer.read(job)]
 
 
-def links_of(snapshot):
-    titles = list(snapshot.titles)
-    return {title: [titles[each] for each in snapshot.targets(n)] for n, title in enumerate(titles)}
-
-
-def aliases_of(snapshot):
-    targets = snapshot.titles.take(snapshot.arrays["alias_targets"][:])
-    return dict(zip(snapshot.aliases, targets, strict=True))
-
-
 def sql_value(value):
     if not isinstance(value, str | bytes):
         return b"NULL" if value is None else str(value).encode()

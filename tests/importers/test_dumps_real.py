@@ -9,8 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.importers.dump_files import aliases_of, imported, links_of
+from tests.importers.dump_files import imported
 from tests.mediawiki import MediaWiki
+from tests.snapshot_views import aliases_of, rows_of
 from wikiweft.importers import sql_dump, xml_dump
 from wikiweft.store.language_links import LanguageLinks
 
@@ -85,7 +86,7 @@ def test_an_edition_matches_mariadb(session, data, mariadb, date):
     expected = {title: set() for (title,) in mariadb.rows(f"SELECT page_title FROM {ARTICLES}")}
     for source, target in links:
         expected[source] |= {target} - {source, "NULL"}
-    assert {title: set(targets) for title, targets in links_of(snapshot).items()} == expected
+    assert {title: set(targets) for title, targets in rows_of(snapshot).items()} == expected
     assert snapshot.link_count > 1000
     assert snapshot.info.counts["unresolved links"] == sum(end == "NULL" for _, end in links)
     assert aliases_of(snapshot) == dict(
@@ -151,7 +152,7 @@ def test_links_are_those_that_mediawiki_finds(session, tmp_path):
             "SELECT replace(page_title, '_', ' '), replace(pl_title, '_', ' ') FROM pagelinks "
             "JOIN page ON page_id = pl_from WHERE pl_namespace = 0"
         ).fetchall()
-    found = [(title, target) for title, row in links_of(snapshot).items() for target in row]
+    found = [(title, target) for title, row in rows_of(snapshot).items() for target in row]
     assert sorted(found) == sorted(recorded)
     assert len(found) > 12
 

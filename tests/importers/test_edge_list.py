@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.importers.files import imported
 from tests.snapshot_views import aliases_of, rows_of
 from wikiweft.errors import WikiweftError
-from wikiweft.importers import names, tables
+from wikiweft.importers import names, text_table
 from wikiweft.workflows.importing import import_files
 
 HELLO = '"Hello, World!" program'
@@ -80,7 +80,7 @@ def test_blocks_may_end_anywhere(session, pairs, delimiter, block):
     for source, target in dict.fromkeys(pairs):
         expected[source] += [target] * (source != target)
     text = written([("source", "target"), *pairs, ("x", "")], delimiter=delimiter)
-    with patch.object(tables, "BLOCK_BYTES", block), patch.object(names, "_SMALLEST_MERGE", 2):
+    with patch.object(text_table, "BLOCK_BYTES", block), patch.object(names, "_SMALLEST_MERGE", 2):
         assert rows_of(imported(session, {"links.csv": text})) == {**expected, "x": []}
 
 
@@ -177,14 +177,14 @@ def test_bad_files_are_refused_with_their_cause(session, files, message):
 
 
 def test_the_line_of_a_fault_is_right_in_a_later_block(session, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(text_table, "BLOCK_BYTES", 50)
     with pytest.raises(WikiweftError, match="line 102,"):
         imported(session, {"f": "# remark\r\n" + "A\tB\r\n" * 100 + "C\r\n"})
 
 
 def test_an_endless_line_is_refused(session, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 1 << 16)
-    monkeypatch.setattr(tables, "MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(text_table, "BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr(text_table, "MAX_LINE_BYTES", 1 << 20)
     with pytest.raises(WikiweftError, match="line 2, is over 1 MB long"):
         imported(session, {"f": "A\tB\n" + "x" * (1 << 21)})
 

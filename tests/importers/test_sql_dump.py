@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.importers.dump_files import COLUMNS, aliases_of, imported, links_of, sql, sql_value
-from wikiweft.errors import UsageError, WikiweftError
+from tests.importers.dump_files import COLUMNS, imported, sql, sql_value
+from tests.snapshot_views import aliases_of, rows_of
+from wikiweft.errors import WikiweftError
 from wikiweft.importers import sql_dump, sql_table
 from wikiweft.importers.sql_scan import NUMBER, TEXT
 from wikiweft.store.language_links import LanguageLinks
@@ -91,7 +92,7 @@ def load(session, tmp_path):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_worked_graph(load, layout):
     snapshot = load(tables(layout))
-    assert links_of(snapshot) == EXPECTED
+    assert rows_of(snapshot) == EXPECTED
     assert aliases_of(snapshot) == {"Not a number": "NaN", "Twice moved": "NaN"}
     assert snapshot.info.counts == {
         "self-links": 1,
@@ -122,14 +123,14 @@ def texts_as(write):
 )
 def test_other_ways_to_write_rows_in_small_blocks(load, monkeypatch, style):
     monkeypatch.setattr(sql_table, "BLOCK_BYTES", 40)
-    assert links_of(load(tables(**style), jobs=2)) == EXPECTED
+    assert rows_of(load(tables(**style), jobs=2)) == EXPECTED
 
 
 def test_a_row_has_a_title_or_an_id_while_a_wiki_changes_layout(load):
     rows = [(1, 0, "", 0, 7), (2, 0, "NaN", 0, None)]
     files = {"pagelinks": sql("pagelinks", rows, LAYOUTS[4])}
     files["linktarget"] = sql("linktarget", [(7, 0, "1984")])
-    assert links_of(load(tables() | files)) == {**EXPECTED, "NaN": ["1984"], TRICKY: []}
+    assert rows_of(load(tables() | files)) == {**EXPECTED, "NaN": ["1984"], TRICKY: []}
 
 
 def test_properties_and_language_links(load):
@@ -152,8 +153,8 @@ def test_properties_and_language_links(load):
 
 def test_empty_tables(load):
     empty = {name: sql(name, []) for name in COLUMNS}
-    assert links_of(load(empty)) == {}
-    assert links_of(load(empty | {"page": tables()["page"]})) == {title: [] for title in EXPECTED}
+    assert rows_of(load(empty)) == {}
+    assert rows_of(load(empty | {"page": tables()["page"]})) == {title: [] for title in EXPECTED}
 
 
 def test_a_title_dumped_twice_is_one_article(load):
@@ -206,11 +207,6 @@ def test_an_endless_line_is_refused(load, monkeypatch):
     monkeypatch.setattr(sql_table, "MAX_LINE_BYTES", 200)
     with pytest.raises(WikiweftError, match="line 14: the line is over"):
         load(tables(per_insert=100))
-
-
-def test_sql_has_no_history(load):
-    with pytest.raises(UsageError, match="XML history dump"):
-        load(tables(), yearly=True)
 
 
 @given(st.lists(st.tuples(st.integers(-(10**17), 10**17), st.binary(), st.text("a'\\,()é \""))))

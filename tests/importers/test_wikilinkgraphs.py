@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.importers.files import imported
 from tests.snapshot_views import aliases_of, rows_of
 from wikiweft.errors import WikiweftError
-from wikiweft.importers import tables
+from wikiweft.importers import text_table
 from wikiweft.workflows.importing import import_files
 
 NAME = "enwiki.wikilink_graph.2005-03-01.csv.gz"
@@ -103,7 +103,7 @@ def folded_by_networkx(pairs):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(*[st.sampled_from(list(TITLES))] * 2), max_size=12), st.integers(20, 200))
 def test_folding_agrees_with_networkx(session, pairs, block):
-    with patch.object(tables, "BLOCK_BYTES", block):
+    with patch.object(text_table, "BLOCK_BYTES", block):
         rows = rows_of(imported(session, {NAME: graph_file(pairs)}))
     expected = folded_by_networkx([(TITLES[source], TITLES[target]) for source, target in pairs])
     assert {title: set(row) for title, row in rows.items()} == expected

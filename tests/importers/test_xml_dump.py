@@ -8,12 +8,13 @@ from itertools import count
 import pytest
 from lxml import etree
 
-from tests.importers.dump_files import aliases_of, imported, links_of, page, revision, xml
+from tests.importers.dump_files import imported, page, revision, xml
+from tests.snapshot_views import aliases_of, rows_of
 from wikiweft.errors import WikiweftError
 from wikiweft.importers import title_lookup, xml_dump, xml_edition, xml_pieces, xml_revisions
 from wikiweft.store.language_links import LanguageLinks
 from wikiweft.wiki.site import Site
-from wikiweft.wiki.wikitext import link_targets, redirect_target
+from wikiweft.wiki.wikitext_links import link_targets, redirect_target
 
 HELLO = '"Hello, World!" program'
 PAGES = [
@@ -73,7 +74,7 @@ def tiny_pieces(monkeypatch):
 
 def test_a_worked_dump(load):
     [snapshot] = load(xml(*PAGES))
-    assert links_of(snapshot) == EXPECTED
+    assert rows_of(snapshot) == EXPECTED
     assert aliases_of(snapshot) == {"Not a number": "NaN", "Twice moved": "NaN"}
     assert snapshot.info.counts == {
         "self-links": 1,
@@ -91,7 +92,7 @@ def test_a_worked_dump(load):
 
 def test_links_only(load):
     [snapshot] = load(xml(*PAGES), links_only=True)
-    assert (links_of(snapshot), snapshot.text_count) == (EXPECTED, 0)
+    assert (rows_of(snapshot), snapshot.text_count) == (EXPECTED, 0)
 
 
 def test_shards_workers_and_spelling_change_nothing(load, tiny_pieces):
@@ -107,7 +108,7 @@ def test_shards_workers_and_spelling_change_nothing(load, tiny_pieces):
         *load(whole.replace("<ns>0</ns>", "").replace("<ns>100</ns>", "")),
     ]
     assert len({snapshot.fingerprint for snapshot in snapshots}) == 1
-    assert links_of(snapshots[0]) == EXPECTED
+    assert rows_of(snapshots[0]) == EXPECTED
 
 
 def test_the_dump_decides_case_and_which_prefixes_are_titles(load):
@@ -117,7 +118,7 @@ def test_the_dump_decides_case_and_which_prefixes_are_titles(load):
         page(3, "It: Two", ""),
     )
     [snapshot] = load(xml(*pages, case="case-sensitive"))
-    assert links_of(snapshot) == {"a": ["A", "It: Two"], "A": ["a"], "It: Two": []}
+    assert rows_of(snapshot) == {"a": ["A", "It: Two"], "A": ["a"], "It: Two": []}
     assert (snapshot.article(0).text, snapshot.info.counts) == ("A It: Two", {})
     assert LanguageLinks(snapshot.arrays).of(0) == {"fr": "a"}
 
@@ -130,21 +131,21 @@ def test_the_short_cut_for_tidy_targets_agrees_with_the_title_rules():
 
 
 def test_a_dump_without_articles(load):
-    assert links_of(*load(xml())) == links_of(*load(xml(PAGES[3]))) == {}
+    assert rows_of(*load(xml())) == rows_of(*load(xml(PAGES[3]))) == {}
 
 
 def test_each_date_has_its_own_articles_and_redirects(load):
     first, second, third = load(xml(*HISTORY), at=("2006-03-01", "2004-03-01", "2005-03-01"))
-    assert links_of(first) == {"Mars": ["Moon"], "Luna": [], "Moon": ["Luna"]}
-    assert links_of(second) == {"Mars": ["Luna", "Io"], "Luna": [], "Io": ["Mars"]}
-    assert links_of(third) == {"Mars": ["Io"], "Luna": [], "Io": ["Mars"]}
+    assert rows_of(first) == {"Mars": ["Moon"], "Luna": [], "Moon": ["Luna"]}
+    assert rows_of(second) == {"Mars": ["Luna", "Io"], "Luna": [], "Io": ["Mars"]}
+    assert rows_of(third) == {"Mars": ["Io"], "Luna": [], "Io": ["Mars"]}
     assert [aliases_of(each).get("Moon") for each in (first, second, third)] == [None, "Luna", "Io"]
     assert (first.article(2).text, second.document("Moon")) == ("An article on Luna.", None)
     assert third.arrays["revision_ids"][:].tolist() == [8, 20, 32]
 
 
 def test_without_a_date_a_history_gives_its_last_state(load):
-    assert links_of(*load(xml(*HISTORY))) == {"Mars": ["Io"], "Luna": [], "Io": ["Luna"]}
+    assert rows_of(*load(xml(*HISTORY))) == {"Mars": ["Io"], "Luna": [], "Io": ["Luna"]}
 
 
 @pytest.mark.parametrize(("dumped", "last"), [(None, 2006), ("2008-03-01", 2008)])
@@ -167,7 +168,7 @@ def test_a_history_of_one_revision_a_file_is_still_a_history(load):
 
 def test_a_page_whose_text_is_all_deleted_stays_an_article(load):
     [snapshot] = load(xml(page(1, "A", "[[B]]"), page(2, "B", revision(5, "2020-01-01", None))))
-    assert links_of(snapshot) == {"A": ["B"], "B": []}
+    assert rows_of(snapshot) == {"A": ["B"], "B": []}
     assert (snapshot.text_count, snapshot.info.counts) == (1, {"articles with deleted text": 1})
 
 
@@ -215,7 +216,7 @@ def test_histories_scattered_over_files_match_a_replay(load, tiny_pieces, seed):
     assert len(snapshots) >= 4
     for snapshot in snapshots:
         texts = {title: snapshot.article(n).text for n, title in enumerate(snapshot.titles)}
-        assert (links_of(snapshot), texts) == replay(revisions, snapshot.info.date)
+        assert (rows_of(snapshot), texts) == replay(revisions, snapshot.info.date)
 
 
 WHOLE = xml(*HISTORY)
@@ -300,5 +301,5 @@ def test_real_dumps_match_a_plain_reading(session, data, name, edition):
         for _ in range(5):
             targets = [redirects.get(target, target) for target in targets]
         expected[title] = [t for t in dict.fromkeys(targets) if t in texts and t != title]
-    assert links_of(snapshot) == expected
+    assert rows_of(snapshot) == expected
     assert (snapshot.info.edition, snapshot.text_count) == (edition, len(texts))

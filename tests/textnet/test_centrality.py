@@ -9,7 +9,7 @@ import wikiweft
 from tests.textnet.reference import reference_centralities
 from wikiweft import UsageError, WikiweftError
 from wikiweft.textnet import centrality
-from wikiweft.textnet.centrality import check_size, network_centralities
+from wikiweft.textnet.centrality import network_centralities
 from wikiweft.textnet.measures import MEASURES
 from wikiweft.textnet.network import word_network
 from wikiweft.textnet.settings import TextSettings
@@ -142,9 +142,6 @@ def test_too_large_a_text_is_refused_naming_the_measures_that_take_it():
     remedy = "20,001 distinct words.*use degree, betweenness, closeness, eigenvector or comm"
     with pytest.raises(WikiweftError, match=remedy):
         wikiweft.keywords(text, measure="current-flow-closeness")
-    with pytest.raises(WikiweftError, match=remedy):
-        check_size(words, MEASURES)
-    check_size(words - 1, MEASURES)
     assert len(wikiweft.keywords(text, measure="communicability")) == 20
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from wikiweft import UsageError, WikiweftError
 from wikiweft.textnet import settings as settings_module
-from wikiweft.textnet.settings import TextSettings, read_stop_words
+from wikiweft.textnet.settings import TextSettings
+from wikiweft.workflows.text_options import read_stop_words
 
 
 def test_settings_that_mean_the_same_share_a_fingerprint():

@@ -9,7 +9,8 @@ from lxml import etree
 
 from wikiweft.wiki.local_names import INTERWIKIS, namespaces_with_aliases
 from wikiweft.wiki.site import Site
-from wikiweft.wiki.wikitext import link_targets, parse_wikitext, redirect_target
+from wikiweft.wiki.wikitext import parse_wikitext
+from wikiweft.wiki.wikitext_links import link_targets, redirect_target
 
 GERMAN = Site(namespaces_with_aliases("de", {"Datei": 6, "Kategorie": 14}), INTERWIKIS)
 

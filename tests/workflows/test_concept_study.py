@@ -12,7 +12,7 @@ import pytest
 import wikiweft
 from tests.builders import add_snapshot
 from wikiweft.textnet.measures import MEASURES
-from wikiweft.workflows.concept_study import key_concepts
+from wikiweft.workflows.concept_study import key_concepts, keywords
 from wikiweft.workflows.sample import sample
 
 SAMPLE = "demo/en/2023-01-01"
@@ -181,3 +181,24 @@ def test_stop_words_from_a_pipe_are_used(cli, planets):
     rows = cli.rows("concepts", "planets", "--threshold", "1", "--stop-words", f"/dev/fd/{reading}")
     os.close(reading)
     assert len(rows) == 2
+
+
+def test_key_phrases_are_cached_by_their_settings(cli, planets, monkeypatch):
+    command = ("keywords", "--snapshot", "planets", "--phrases")
+    first = cli.rows(*command)
+    assert len(cli.rows(*command, "--top", "1")) == len(TEXTS)
+    monkeypatch.setattr(keywords, "extract", lambda *_: pytest.fail("Extracted again."))
+    assert cli.rows(*command) == first
+
+
+def test_cached_and_new_articles_keep_their_order(cli, session, planets):
+    cli.rows("keywords", "--snapshot", "planets", "--article", "Venus")
+    cli.rows("keywords", "--snapshot", "planets", "--article", "Moon", "--measure", "closeness")
+    rows = cli.rows("keywords", "--snapshot", "planets")
+    assert [tuple(row.values()) for row in rows] == [
+        (title, *pair) for title in planets.titles for pair in wikiweft.keywords(TEXTS[title])
+    ]
+
+
+def test_a_second_evaluation_gives_the_same_scores(cli, planets):
+    assert cli.rows("evaluate", "planets") == cli.rows("evaluate", "planets")

@@ -1,4 +1,5 @@
 import sqlite3
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -147,7 +148,7 @@ def test_a_read_only_workspace_gives_the_same_rows(cli, session, snapshot, monke
 def test_a_long_run_is_announced_and_one_too_large_refused(cli, snapshot, monkeypatch):
     monkeypatch.setattr(embeddings, "_WORTH_A_WARNING_SECONDS", 0)
     assert "GB of memory" in cli("distance", "Page 0", "Page 1", "--seeds", 1, *QUICK_OPTIONS).err
-    monkeypatch.setattr(embeddings, "_physical_memory", lambda: 1000)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=1000))
     assert "lower --dimensions" in cli.error("distance", "Page 0", "Page 1")
 
 

@@ -1,4 +1,4 @@
-"""Kills and full disks. `WIKIWEFT_KILLS=25` makes the long form: 200 kills in all."""
+"""Kills and full disks. `WIKIWEFT_KILLS=25` makes the long form, with that many kills a command."""
 
 import os
 import random
@@ -15,7 +15,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.dask import running_scheduler
+from tests.mediawiki import MediaWiki
 from tests.signals import heed_ctrl_c
+from wikiweft.errors import WikiweftError
 from wikiweft.workflows.importing import import_files
 from wikiweft.workflows.session import Session
 
@@ -31,6 +34,11 @@ COMMANDS = {
     "rank": ["rank", "old", "--format", "csv"],
     "reduce": ["reduce", "old", "--around", "T0", "--size", "8", "--format", "csv"],
     "run": ["run", "study.toml"],
+    "archive": ["import", "both.zip", "--name", "new"],
+    "keywords": ["keywords", "--snapshot", "old", "--phrases", "--format", "csv", "--jobs", "1"],
+    "suggest": ["suggest", "old", "--article", "T0", "--reject", "T1", "--format", "csv"],
+    "track": ["track", "T0", "T1", "--format", "csv"],
+    "distance": ["distance", "T0", "T1", "--seeds", "2", "--walks", "2", "--format", "csv"],
 }
 STUDY = """
 [[source]]
@@ -51,9 +59,11 @@ def prepared(tmp_path_factory):
     words = ["".join(generator.choices("bdfgkmpz", k=6)) for _ in range(3000)]
     (folder / "texts").mkdir()
     for number in range(ARTICLES):
-        (folder / "texts" / f"T{number}.txt").write_text(" ".join(generator.choices(words, k=400)))
+        text = generator.choices(words, k=400) + [f"T{n}" for n in range(number % 9, ARTICLES, 9)]
+        (folder / "texts" / f"T{number}.txt").write_text(" ".join(text))
     links = (f"T{n % ARTICLES}\tT{generator.randrange(ARTICLES)}\n" for n in range(30 * ARTICLES))
     (folder / "links.tsv").write_text("source\ttarget\n" + "".join(links))
+    shutil.move(shutil.make_archive(folder.with_name("both"), "zip", folder), folder)
     (folder / "study.toml").write_text(STUDY)
     with Session(folder / "wikiweft.db", jobs=1) as session:
         import_files(session, [folder / "texts", folder / "links.tsv"], name="old")
@@ -71,10 +81,10 @@ class Trial:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(command, cwd=self.folder, **pipes, **options)
 
-    def start_writing(self):
-        """Return the process once its first transaction has begun."""
+    def start_writing(self, sign="wikiweft.db-journal"):
+        """Return the process once its first transaction, or another file, has begun."""
         process = self.start(preexec_fn=heed_ctrl_c)
-        while process.poll() is None and not (self.folder / "wikiweft.db-journal").exists():
+        while process.poll() is None and not any(self.folder.glob(sign)):
             time.sleep(0.0002)
         return process
 
@@ -102,18 +112,23 @@ class Trial:
             }
 
 
+def copied(prepared, folder, arguments):
+    shutil.rmtree(folder / "work", ignore_errors=True)
+    return Trial(shutil.copytree(prepared, folder / "work"), arguments)
+
+
 @pytest.fixture
 def trial(prepared, tmp_path):
-    def fresh(command):
-        shutil.rmtree(tmp_path / "work", ignore_errors=True)
-        return Trial(shutil.copytree(prepared, tmp_path / "work"), COMMANDS[command])
-
-    return fresh
+    return lambda command: copied(prepared, tmp_path, COMMANDS[command])
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_kill_loses_nothing(trial, command):
-    whole = trial(command)
+    check_kills(lambda: trial(command), command)
+
+
+def check_kills(new_trial, command):
+    whole = new_trial()
     before = whole.snapshots()
     process = whole.start_writing()
     began = time.time()
@@ -122,15 +137,49 @@ def test_a_kill_loses_nothing(trial, command):
 
     generator = random.Random(command)
     for _ in range(KILLS):
-        killed = trial(command)
+        killed = new_trial()
         process = killed.start_writing()
         time.sleep(generator.uniform(0, writing_seconds))
         process.kill()
         process.communicate(timeout=30)  # Returns only when the workers have gone too.
         left = killed.snapshots()
         assert left in (before, expected[2])
-        already_done = left != before and command in ("import", "remove")
+        already_done = left != before and command in ("import", "archive", "remove")
         assert already_done or killed.finish() == expected
+        assert already_done or not list(killed.folder.rglob(".wikiweft-*"))
+
+
+@pytest.mark.parametrize("file", ["old.graphml", "old.parquet"])
+def test_a_killed_export_leaves_the_earlier_file_or_the_new(prepared, tmp_path, file):
+    export = copied(prepared, tmp_path, ["export", "old", file])
+    target, generator = export.folder / file, random.Random(file)
+    process = export.start_writing(".wikiweft-*")
+    began = time.time()
+    export.finish(process)
+    whole, writing_seconds = target.read_bytes(), max(target.stat().st_mtime - began, 0)
+    for _ in range(KILLS):
+        target.write_bytes(b"earlier")
+        process = export.start_writing(".wikiweft-*")
+        time.sleep(generator.uniform(0, writing_seconds))
+        process.kill()
+        process.communicate(timeout=30)
+        assert target.read_bytes() in (b"earlier", whole)
+        export.finish()
+        assert (target.read_bytes(), list(export.folder.glob(".wikiweft-*"))) == (whole, [])
+
+
+def test_a_killed_live_crawl_resumes(prepared, tmp_path):
+    pages = {f"P{n}": f"See [[P{2 * n + 1}]], [[P{2 * n + 2}]] and [[P0]]." for n in range(15)}
+    with MediaWiki(tmp_path / "wiki", pages) as wiki:
+        crawl = ["crawl", "P0", "--wiki", wiki.url, "--depth", "3", "--name", "new"]
+        check_kills(lambda: copied(prepared, tmp_path, crawl), "live crawl")
+
+
+def test_a_killed_coordinator_resumes(prepared, tmp_path):
+    with running_scheduler(tmp_path) as cluster:
+        cluster.add_workers(2)
+        evaluate = [*COMMANDS["evaluate"], "--cluster", cluster.address]
+        check_kills(lambda: copied(prepared, tmp_path, evaluate), "cluster")
 
 
 @pytest.mark.parametrize("command", ["import", "crawl", "evaluate"])
@@ -157,6 +206,36 @@ def test_ctrl_c_stops_quietly_and_loses_nothing(trial):
     _, err = process.communicate(timeout=30)
     assert (process.returncode, "Traceback" in err) == (130, False)
     assert interrupted.snapshots() == before
+
+
+def test_ctrl_c_ends_a_command_that_is_deaf_in_compiled_code():
+    script = """
+import hashlib, wikiweft.cli.app, wikiweft.cli.process
+def main():
+    print(flush=True)
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)  # Many minutes.
+wikiweft.cli.app.main = main
+wikiweft.cli.process.run()
+"""
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.2)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+
+
+def test_a_snapshot_removed_in_mid_read_is_an_error_and_no_shorter_result(trial):
+    path = trial("remove").folder / "wikiweft.db"
+    with Session(path) as reader, Session(path) as remover:
+        texts = reader.store.snapshot("old").documents()
+        next(texts)
+        remover.store.remove(remover.store.snapshot("old"))
+        with pytest.raises(WikiweftError, match="another command removed"):
+            next(texts)
 
 
 def test_commands_at_once_all_finish(trial):

@@ -5,7 +5,7 @@ import pytest
 from tests.builders import add_snapshot
 from wikiweft.linkgraph import pagerank
 from wikiweft.store.language_links import pack_rows
-from wikiweft.workflows.ranks import rank as rank_module
+from wikiweft.workflows.ranks import rank_columns
 from wikiweft.workflows.ranks.rank import rank
 from wikiweft.workflows.ranks.track import track
 
@@ -66,7 +66,7 @@ def test_rank_matches_networkx(session, cli):
 def test_a_long_ranking_is_gathered_as_it_is_read(session, monkeypatch):
     add_snapshot(session, "g", random_links(50, 1))
     expected = list(rank(session, "g"))
-    monkeypatch.setattr(rank_module, "_GATHERED_AT_ONCE", 3)
+    monkeypatch.setattr(rank_columns, "_GATHERED_AT_ONCE", 3)
     assert list(rank(session, "g")) == expected
 
 

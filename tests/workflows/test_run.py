@@ -7,6 +7,8 @@ import lxml.html
 import pytest
 
 from tests.builders import add_snapshot
+from wikiweft.store.language_links import pack_rows
+from wikiweft.workflows.studies.study_record import Record
 
 STUDY = """
 title = "Three planets"
@@ -136,3 +138,24 @@ def test_a_mistake_is_named_before_any_work(cli, paper, old, new, message):
     assert outcome.status
     assert message in outcome.err
     assert not Path("wikiweft.db").exists()
+
+
+def test_an_analysis_reruns_when_another_snapshot_lends_new_language_links(cli, session, tmp_path):
+    add_snapshot(session, "en", {"Moon": ["Sun"]}, edition="en")
+    add_snapshot(session, "fr", {"Lune": ["Soleil"]}, edition="fr")
+    study = '[[analysis]]\ncommand = "coverage"\ntitles = "Moon"\nsnapshots = ["en", "fr"]'
+    (tmp_path / "s.toml").write_text(study)
+    cli.rows("run", "s.toml")
+    assert "Lune" not in Path("s-results/coverage.csv").read_text()
+    links = pack_rows(1, [(0, "fr", "Lune")])
+    add_snapshot(session, "lender", {"Moon": []}, edition="en", extras=links)
+    cli.rows("run", "s.toml")
+    assert "Lune" in Path("s-results/coverage.csv").read_text()
+
+
+def test_a_login_stays_out_of_the_record(tmp_path):
+    record = Record(tmp_path / "results", "Private")
+    record.sources["own"] = {"settings": {"wiki": 'https://me:p@ss"word@example.org/w'}}
+    record.save()
+    saved = json.loads((tmp_path / "results" / "record.json").read_text())
+    assert saved["sources"]["own"]["settings"] == {"wiki": "https://example.org/w"}

@@ -9,11 +9,10 @@ from typing import Annotated
 import typer
 
 from wikiweft.cli.command import app
+from wikiweft.cli.process import INTERRUPTED
 from wikiweft.cli.terminal import listening, say
 from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.version import VERSION
-
-_INTERRUPTED = 130
 
 # Importing a module registers its commands, and `--help` lists them in this order.
 _NAMES = ("studies", "crawl", "importing", "snapshots", "concepts", "suggest", "ranks", "reduction")
@@ -42,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except WikiweftError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except (KeyboardInterrupt, typer.Abort):
-        return _INTERRUPTED
+        return INTERRUPTED
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}.", 1)

@@ -9,10 +9,13 @@ from typing import IO, Literal
 from wikiweft.cli.terminal import print_table, say
 from wikiweft.errors import UsageError
 from wikiweft.report.files import check_target, printable, replacing
-from wikiweft.report.formats import write_csv, write_json
-from wikiweft.report.result import FIGURE_SUFFIXES, NETWORK_SUFFIXES, Result
+from wikiweft.report.formats import ROW_SUFFIXES, write_rows
+from wikiweft.report.graph_files import NETWORK_SUFFIXES
+from wikiweft.report.result import FIGURE_SUFFIXES, Result
 
 Format = Literal["table", "json", "csv"]
+
+_NEVER_TEXT = (".xlsx", ".xls", ".ods", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Output:
     def check(self, workspace: Path) -> None:
         if self.figure and not self.plot:
             raise UsageError("--figure chooses what --plot draws; add --plot FILE.")
+        if self.output and self.output.suffix.lower() in _NEVER_TEXT:
+            raise UsageError(f"--output cannot write {self.output.suffix}; end the name in .csv.")
         files = [workspace.expanduser().resolve()]
         for path, suffixes in [(self.output, ()), (self.plot, FIGURE_SUFFIXES), (self.report, ())]:
             if path is not None:
@@ -55,12 +60,10 @@ class Output:
 
     def _write(self, result: Result, file: IO[str]) -> None:
         format = self.format or (self.output.suffix.lower()[1:] if self.output else "table")
-        if format == "json":
-            write_json(result, file)
-        elif format in ("csv", "tsv"):
-            screen = io.StringIO() if file.isatty() else None
-            write_csv(result, screen or file, "," if format == "csv" else "\t")
-            if screen:
-                file.write(printable(screen.getvalue()))
-        else:
+        if f".{format}" not in ROW_SUFFIXES:
             print_table(result, file, shorten=self.output is None)
+        elif file.isatty():
+            write_rows(result, screen := io.StringIO(), format)
+            file.write(printable(screen.getvalue()))
+        else:
+            write_rows(result, file, format)

@@ -23,13 +23,14 @@ class KeyConcepts:
     terms: np.ndarray  # Positions in the vocabulary.
     scores: np.ndarray
 
-    def words_of(self, article: int, top: int | None = None) -> list[str]:
+    def best_of(self, article: int) -> list[tuple[str, float]]:
         start, stop = np.searchsorted(self.articles, np.array([article, article + 1], np.int32))
-        return [self.vocabulary[term] for term in self.terms[start:stop][:top]]
+        words = [self.vocabulary[term] for term in self.terms[start:stop]]
+        return list(zip(words, self.scores[start:stop].tolist(), strict=True))
 
 
 class KeyConceptCollector:
-    """Takes articles in any order, and keeps only the best ``top`` words of each."""
+    """Takes articles in order, and keeps only the best ``top`` words of each."""
 
     def __init__(self, article_count: int, measures: Sequence[str], top: int) -> None:
         self._article_count = article_count
@@ -59,12 +60,9 @@ class KeyConceptCollector:
         articles = np.repeat(self._articles, lengths)
         ranks = np.arange(len(articles), dtype=np.int32)
         ranks -= np.repeat(np.cumsum(lengths, dtype=np.int32) - lengths, lengths)
-        # Articles come in order unless only some were cached, and then no copy is needed.
-        in_order = (np.diff(self._articles) > 0).all()
-        order = slice(None) if in_order else np.argsort(articles, kind="stable")
-        shared = (self._article_count, list(self._vocabulary), articles[order], ranks[order])
+        shared = (self._article_count, list(self._vocabulary), articles, ranks)
         return {
-            measure: KeyConcepts(*shared, np.asarray(terms)[order], np.asarray(scores)[order])
+            measure: KeyConcepts(*shared, np.asarray(terms), np.asarray(scores))
             for measure, (terms, scores) in self._chosen.items()
         }
 

@@ -3,7 +3,7 @@
 Keeping the whole ranking is what lets any ``top`` be answered without computing again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import zstandard
@@ -13,6 +13,11 @@ from wikiweft.textnet.ranking import top_terms
 from wikiweft.textnet.settings import TextSettings
 
 WORDS = "words"
+
+
+def parts_for(measures: Sequence[str]) -> list[str]:
+    """What ``rank_text`` must give for these measures. TF-IDF needs only the words."""
+    return [WORDS, *(measure for measure in measures if measure != "tfidf")]
 
 
 def rank_text(text: str, settings: TextSettings, measures: Sequence[str]) -> dict[str, bytes]:
@@ -48,3 +53,9 @@ def unpack_ranking(packed: bytes, top: int) -> tuple[np.ndarray, np.ndarray]:
     count = len(content) // 12
     top = min(top, count)
     return np.frombuffer(content, "<u4", top, 8 * count), np.frombuffer(content, "<f8", top)
+
+
+def best_words(packed: Mapping[str, bytes], measure: str, top: int) -> list[tuple[str, float]]:
+    words, _ = unpack_words(packed[WORDS])
+    best, scores = unpack_ranking(packed[measure], top)
+    return list(zip(map(words.__getitem__, best.tolist()), scores.tolist(), strict=True))

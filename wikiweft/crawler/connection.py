@@ -13,7 +13,7 @@ from wikiweft.crawler.contact import given_contact, required_contact, user_agent
 from wikiweft.crawler.fetcher import Fetcher
 from wikiweft.crawler.limits import limiter_for
 from wikiweft.crawler.transport import NotFoundError, Request, Transport
-from wikiweft.errors import UsageError, WikiweftError
+from wikiweft.errors import UsageError, WikiweftError, first_few
 from wikiweft.store.fetched import Answer, FetchedAnswers
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
@@ -96,10 +96,9 @@ class Connection:
     def require_network(self, names: Sequence[str]) -> None:
         """Offline, fail with the ``names`` of what would have to be fetched."""
         if self.offline and names:
-            more = len(names) - _NAMES_IN_A_MESSAGE
             raise OfflineError(
-                f"Not cached from {self.address}: {', '.join(names[:_NAMES_IN_A_MESSAGE])}"
-                f"{f' and {more:,} more' if more > 0 else ''}; run once without --offline."
+                f"Not cached from {self.address}: {first_few(names, _NAMES_IN_A_MESSAGE)}; "
+                "run once without --offline."
             )
 
     def ask(self, parameters: dict[str, Any]) -> bytes:

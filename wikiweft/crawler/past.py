@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import zstandard
-
 from wikiweft.crawler.client import Client, Json, chain_end
 from wikiweft.crawler.live import PAGE_PROPERTIES, describe, other_editions, wikidata_id
 from wikiweft.crawler.seeds import seed_title, unknown_seed
@@ -163,7 +161,7 @@ class PastWiki:
         return revision
 
     def _text(self, title: str) -> str:
-        return zstandard.decompress(self.document(title).body).decode()
+        return self.document(title).content()
 
     def _targets(self, title: str) -> list[str]:
         return link_targets(self._text(title), self.client.site)

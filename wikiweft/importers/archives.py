@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from wikiweft.errors import WikiweftError
 from wikiweft.importers.streams import head, open_stream, reading
+from wikiweft.scratch import scratch_prefix
 
 MAX_EXPANSION = 1000  # Times the archive's own size. Text comes to about five.
 
@@ -18,13 +19,13 @@ _TAR_MARK = slice(257, 262)
 
 
 @contextmanager
-def unpacked(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
     """A folder with the content of an archive, or any other path as it is."""
     is_zip = path.suffix.lower() == ".zip" and zipfile.is_zipfile(path)
     if path.is_dir() or not (is_zip or head(path, _TAR_MARK.stop)[_TAR_MARK] == b"ustar"):
         yield path
         return
-    with TemporaryDirectory(prefix=".wikiweft-", dir=scratch) as folder:
+    with TemporaryDirectory(prefix=scratch_prefix(scratch), dir=scratch) as folder:
         room = min(path.stat().st_size * MAX_EXPANSION, shutil.disk_usage(folder).free)
         try:
             (_unzip if is_zip else _untar)(path, folder, room)

@@ -4,9 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from pathlib import Path
-
-from wikiweft.errors import WikiweftError
 
 TAB, SPACE = "\t", " "
 DELIMITERS = (TAB, ";", "|", ",")  # The less likely inside a title, the earlier.
@@ -17,16 +14,6 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 _REMARK = re.compile(r"""[ \t]*(?:#|%(?:%|[ \t]|$)|```|"?sep=."?$)""")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%`]')
-
-
-def decode(content: bytes, path: Path, first_line: Callable[[], int] = lambda: 1) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = first_line() + content.count(b"\n", 0, error.start)
-        raise WikiweftError(
-            f"{path}, line {line:,}, is not UTF-8 text; save the file as UTF-8."
-        ) from error
 
 
 def column_key(name: str) -> str:

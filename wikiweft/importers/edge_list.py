@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 
 from wikiweft.errors import WikiweftError
 from wikiweft.importers.assembly import LinkCollector
+from wikiweft.importers.columns import Column
 from wikiweft.importers.delimited import TAB
 from wikiweft.importers.layouts import Counts, Layout
 from wikiweft.importers.names import TEXT, Batch, NamedLinks, as_titles, as_whole_numbers, positions
 from wikiweft.importers.page_lists import PageList, joined, read_page_list
 from wikiweft.importers.pages import Pages, distinct_titles
-from wikiweft.importers.tables import Block, Column, TextTable, read_columns
+from wikiweft.importers.tables import read_columns
+from wikiweft.importers.text_table import Block, TextTable
 from wikiweft.parallel import Workers
 from wikiweft.progress import Advance, notify
 

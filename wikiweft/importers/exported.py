@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import zstandard
 
 from wikiweft.errors import WikiweftError
 from wikiweft.importers.job import ImportJob
@@ -79,7 +78,7 @@ def _text(document: Document | None) -> Any:
     """Wikitext is a string, and a parsed article an object."""
     if document is None:
         return None
-    content = zstandard.decompress(document.body).decode()
+    content = document.content()
     return content if document.format == "wikitext" else json.loads(content)
 
 

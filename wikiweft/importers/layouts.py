@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from wikiweft.errors import WikiweftError
+from wikiweft.importers.columns import Column
 from wikiweft.importers.delimited import LINE_END, SPACE, TAB, column_key, unquote_cell
-from wikiweft.importers.tables import Column, Table, TextTable, open_table
+from wikiweft.importers.tables import Table, open_table
+from wikiweft.importers.text_table import TextTable
 
 Role = Literal["links", "counted", "wikilinkgraphs", "pages", "redirects", "resolved redirects"]
 

@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikiweft.errors import WikiweftError
+from wikiweft.importers.columns import Column
 from wikiweft.importers.delimited import SPACE, TAB
 from wikiweft.importers.layouts import Layout
 from wikiweft.importers.names import TEXT, as_titles
-from wikiweft.importers.tables import Column, Table, TextTable, read_columns
+from wikiweft.importers.tables import Table, read_columns
+from wikiweft.importers.text_table import TextTable
 from wikiweft.progress import Advance
 
 _HEADINGS = ("title", "name", "label", "article", "page_title")

@@ -19,7 +19,7 @@ FORMATS = (
 )
 TEXT_SUFFIXES = (".txt", ".md")
 
-_PAGE_SUFFIXES = (".html", ".htm")
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?|.*(sums|-index\d*)(\.txt.*)?", re.I)
 _EDITION = re.compile(
     r"([a-z]{2,3}(?:_[a-z]+)*|simple)wiki[-._](?=\d{4}|latest|pages?\b|stub|wiki|snapshot)", re.I
@@ -73,7 +73,7 @@ def files_in(folder: Path) -> list[Path]:
         if not any(part.startswith(("._", "__MACOSX")) for part in path.relative_to(folder).parts)
         and not any(part.startswith(".") for part in path.relative_to(folder).parent.parts)
         # Titles such as ".NET Framework" begin with a dot too.
-        and (not path.name.startswith(".") or path.suffix in TEXT_SUFFIXES + _PAGE_SUFFIXES)
+        and (not path.name.startswith(".") or path.suffix in TEXT_SUFFIXES + PAGE_SUFFIXES)
         and path.is_file()
     )
 
@@ -93,7 +93,7 @@ def format_of(path: Path) -> Format:
         if text.startswith("<?xml") and not (root and root[1].lower() == "html"):
             raise WikiweftError(f"{path} is XML of an unknown kind; {FORMATS}.")
         return "html"
-    if path.suffix.lower() in _PAGE_SUFFIXES:
+    if path.suffix.lower() in PAGE_SUFFIXES:
         return "html"
     if re.match(r'\[\s*[{\[]|\{\s*"', text):
         raise WikiweftError(f"{path} is JSON; {FORMATS}.")
@@ -120,7 +120,7 @@ def _contents(folder: Path) -> list[tuple[Format, Path]]:
     if not files:
         raise WikiweftError(f"The folder {folder} has nothing to import; {FORMATS}.")
     texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES]
-    if sum(path.suffix.lower() in _PAGE_SUFFIXES for path in files) > len(texts):
+    if sum(path.suffix.lower() in PAGE_SUFFIXES for path in files) > len(texts):
         return [("html", folder)]
     if 2 * len(texts) > len(files) and not any(_is_table(path) for path in texts[:3]):
         return [("texts", folder)]

@@ -8,8 +8,9 @@ from urllib.parse import unquote
 
 from xopen import xopen
 
-from wikiweft.errors import WikiweftError
+from wikiweft.errors import WikiweftError, first_few
 from wikiweft.importers.job import Imported, ImportJob
+from wikiweft.importers.recognition import PAGE_SUFFIXES
 from wikiweft.progress import notify, progress
 from wikiweft.store.content import SnapshotContent, SnapshotInfo
 from wikiweft.store.entries import Entry, assemble
@@ -18,8 +19,6 @@ from wikiweft.wiki.html import MAX_PAGE_BYTES, parse_page
 from wikiweft.wiki.html_origin import Origin
 from wikiweft.wiki.site import Site
 from wikiweft.wiki.titles import capitalise, tidy
-
-SUFFIXES = (".html", ".htm", ".xhtml")
 
 _FILES_A_TASK = 16
 _FILES_IN_A_NOTICE = 3
@@ -46,7 +45,7 @@ def page_files(paths: Iterable[Path]) -> list[Path]:
         if not path.is_dir():
             files.append(path)
             continue
-        found = [each for each in sorted(path.rglob("*")) if each.suffix.lower() in SUFFIXES]
+        found = [each for each in sorted(path.rglob("*")) if each.suffix.lower() in PAGE_SUFFIXES]
         beside = {each.with_name(f"{each.stem}_files") for each in found}
         files += (
             each
@@ -76,8 +75,7 @@ def read(job: ImportJob) -> Imported:
             f"{job.paths[0]} holds no saved article{only}; save the wiki's articles as HTML."
         )
     for reason, names in skipped.items():
-        more = " and more" if len(names) > _FILES_IN_A_NOTICE else ""
-        notify(f"Skipped pages {reason}: {', '.join(names[:_FILES_IN_A_NOTICE])}{more}.")
+        notify(f"Skipped pages {reason}: {first_few(names, _FILES_IN_A_NOTICE)}.")
     _place_unlabelled(wikis)
     for wiki in sorted(wikis, key=str):
         pages, aliases = _distinct(wikis[wiki])

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wikiweft.errors import UsageError, WikiweftError
+from wikiweft.errors import WikiweftError
 from wikiweft.importers.dump_pages import DumpPages, Gathered
 from wikiweft.importers.job import Imported, ImportJob
-from wikiweft.importers.spool import Spool
 from wikiweft.importers.spooled_links import SpooledLinks
 from wikiweft.importers.sql_scan import NUMBER, TEXT
 from wikiweft.importers.sql_table import Outcome, Rows, SqlTable
 from wikiweft.importers.streams import reading
 from wikiweft.importers.title_table import TitleTable
 from wikiweft.progress import Advance
+from wikiweft.spool import Spool
 from wikiweft.store import language_links
 from wikiweft.store.content import SnapshotContent, SnapshotInfo
 from wikiweft.store.title_list import TitleList
@@ -30,8 +30,6 @@ _WIKIDATA_ID = re.compile(rb"^(?:[Qq]([0-9]{1,9})|.*)\n", re.MULTILINE)
 
 
 def read(job: ImportJob) -> Imported:
-    if job.at or job.yearly:
-        raise UsageError("SQL dumps hold one date; use --at or --yearly with an XML history dump.")
     tables = _tables(job.paths)
     with reading("Reading SQL tables", job.paths) as advance, closing(Spool(job.scratch)) as spool:
         content = _Edition(tables, job.workers.jobs, advance).content(job, SpooledLinks(spool))

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wikiweft.errors import WikiweftError
-from wikiweft.importers.delimited import decode
 from wikiweft.importers.plain_text import is_wikispeedia, paragraphs
 from wikiweft.importers.recognition import TEXT_SUFFIXES, files_in
 from wikiweft.parallel import Workers
 from wikiweft.progress import progress
+from wikiweft.text_files import read_text
 from wikiweft.wiki.article import Article
 from wikiweft.wiki.document import Document
 
-MAX_TEXT_BYTES = 64 << 20
+MAX_TEXT_MEGABYTES = 64
 
 _FILES_A_TASK = 200
 
@@ -54,6 +54,4 @@ def _read(files: list[tuple[str, Path]]) -> tuple[int, list[tuple[str, Document]
 
 
 def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise WikiweftError(f"{path} is over {MAX_TEXT_BYTES >> 20} MB; put one article in a file.")
-    return decode(path.read_bytes(), path)
+    return read_text(path, MAX_TEXT_MEGABYTES, "put one article in a file")

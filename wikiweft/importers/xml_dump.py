@@ -11,13 +11,13 @@ from pathlib import Path
 
 from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.importers.job import Imported, ImportJob
-from wikiweft.importers.spool import Spool
 from wikiweft.importers.streams import reading, side_by_side
 from wikiweft.importers.xml_edition import DatedPages
 from wikiweft.importers.xml_pieces import Header, pieces, read_header
 from wikiweft.importers.xml_revisions import LATEST, Reader, Tally
 from wikiweft.parallel import Workers
 from wikiweft.progress import notify
+from wikiweft.spool import Spool
 from wikiweft.store.content import SnapshotInfo
 
 SMALL_BYTES = 1 << 20  # Such files are read before workers could start.

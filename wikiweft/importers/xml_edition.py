@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wikiweft.importers.dump_pages import DumpPages, Gathered
-from wikiweft.importers.spool import Place, Spool
 from wikiweft.importers.spooled_links import SpooledLinks
 from wikiweft.importers.title_lookup import TitleLookup, title_lookup
 from wikiweft.importers.xml_revisions import Facts, Version
 from wikiweft.parallel import Workers
 from wikiweft.progress import progress
+from wikiweft.spool import Place, Spool
 from wikiweft.store import language_links
 from wikiweft.store.content import Links, SnapshotContent, SnapshotInfo
 from wikiweft.store.title_list import TitleList

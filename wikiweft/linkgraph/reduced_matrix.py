@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from wikiweft.errors import UsageError
+from wikiweft.linkgraph.ordering import MAX_ALPHA
 from wikiweft.linkgraph.sensitivity import Response
-
-MAX_ALPHA = 0.999
 
 
 def check_alpha(alpha: float) -> None:

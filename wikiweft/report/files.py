@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from wikiweft.errors import UsageError, WikiweftError
+from wikiweft.scratch import scratch_prefix
 
 FilePath = str | os.PathLike[str]
 
@@ -45,18 +48,28 @@ def replacing(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     """Open a file that takes the place of ``path`` once it is complete."""
     target = check_target(path)
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
-    if target.is_symlink() or (target.exists() and not target.is_file()):
-        with target.open(mode, **text) as file:  # A pipe or a device must stay what it is.
+    if _is_stream(target):
+        with target.open(mode, **text) as file:
             yield file
         return
-    partial = target.with_name(f".wikiweft-{os.getpid()}.part")
+    real = target.resolve()  # A symbolic link stays one.
+    partial = real.with_name(f"{scratch_prefix(real.parent)}{threading.get_ident()}.part")
     try:
         with partial.open(mode, **text) as file:
+            if real.exists():
+                shutil.copymode(real, partial)
             yield file
-        partial.replace(target)
+        partial.replace(real)
     except OSError as error:
         if error.filename in (None, str(partial)):
             error.filename = str(target)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name for an open file such as /dev/stdout."""
+    if path.is_symlink() and path.absolute().parts[1] in ("dev", "proc"):
+        return True
+    return path.exists() and not path.is_file()

@@ -1,4 +1,4 @@
-"""A network as a CSV, GraphML or GEXF file, streamed so that millions of edges fit."""
+"""A network as a GraphML or GEXF file, streamed so that millions of edges fit."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,10 +6,9 @@ from html import escape
 from typing import IO, Any
 
 from wikiweft.report.files import FilePath, check_target, printable, replacing
-from wikiweft.report.formats import write_csv
 from wikiweft.table import Table
 
-GRAPH_SUFFIXES = (".csv", ".graphml", ".gexf")
+NETWORK_SUFFIXES = (".graphml", ".gexf")
 
 _STRUCTURE = {"node": {"title": "id"}, "edge": {"source": "source", "target": "target"}}
 _GEXF_OWN = ("label", "weight")  # GEXF has its own places for these.
@@ -24,13 +23,10 @@ def write_graph(
 ) -> None:
     """``nodes`` has ``title``, and ``edges`` has ``source`` and ``target``, which are titles.
 
-    Every other column becomes an attribute. A CSV file holds the edges alone.
+    Every other column becomes an attribute.
     """
-    suffix = check_target(path, GRAPH_SUFFIXES).suffix.lower()
+    suffix = check_target(path, NETWORK_SUFFIXES).suffix.lower()
     with replacing(path) as file:
-        if suffix == ".csv":
-            write_csv(edges, file)
-            return
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         write = _write_graphml if suffix == ".graphml" else _write_gexf
         direction = "directed" if directed else "undirected"

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from wikiweft.errors import UsageError, check_choice
 from wikiweft.report.files import FilePath, check_target, replacing
-from wikiweft.report.formats import write_csv, write_json
-from wikiweft.report.graph_files import GRAPH_SUFFIXES, write_graph
+from wikiweft.report.formats import ROW_SUFFIXES, write_rows
+from wikiweft.report.graph_files import NETWORK_SUFFIXES, write_graph
 from wikiweft.table import Table
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from wikiweft.store.snapshot import Snapshot
 
 FIGURE_SUFFIXES = (".svg", ".png", ".pdf")
-NETWORK_SUFFIXES = (".graphml", ".gexf")
 
 
 @dataclass(frozen=True)
@@ -94,14 +93,14 @@ class Result(Table):
         return self._images[name, format]
 
     def save(self, path: FilePath) -> None:
-        """Write the rows as CSV or JSON, or a network as GraphML or GEXF, by the file's ending."""
-        suffix = check_target(path, (".json", *GRAPH_SUFFIXES)).suffix.lower()
+        """Write CSV, TSV or JSON, or a network as GraphML or GEXF, by the file's ending."""
+        suffix = check_target(path, (*ROW_SUFFIXES, *NETWORK_SUFFIXES)).suffix.lower()
         if suffix in NETWORK_SUFFIXES:
             network = self._as_network()
             write_graph(path, network.nodes(), self, directed=network.directed)
             return
         with replacing(path) as file:
-            (write_csv if suffix == ".csv" else write_json)(self, file)
+            write_rows(self, file, suffix[1:])
 
     def plot(self, path: FilePath, figure: str | None = None) -> None:
         """Write the first figure, or the one named, as SVG, PNG or PDF."""

@@ -44,10 +44,7 @@ class StoredArray:
             position, skip = divmod(first_row * self._row_bytes + filled, CHUNK_BYTES)
             part = self._chunk(position)[skip : skip + len(buffer) - filled]
             if not len(part):
-                raise WikiweftError(
-                    f"Part of a snapshot is gone from {self._database.path}; "
-                    "if another command removed or replaced it, run this one again."
-                )
+                raise self._database.gone()
             buffer[filled : filled + len(part)] = part
             filled += len(part)
         return buffer.view(self.dtype).reshape(rows, *self.shape[1:])

@@ -78,6 +78,12 @@ class Database:
         finally:
             self._connection.rollback()
 
+    def gone(self) -> WikiweftError:
+        return WikiweftError(
+            f"Part of a snapshot is gone from {self.path}; "
+            "if another command removed or replaced it, run this one again."
+        )
+
     def _has_file(self) -> bool:
         return self._location.exists() and self._location.stat().st_size > 0
 
@@ -92,6 +98,8 @@ class Database:
             self._wait_or_raise(error)
         self.query("PRAGMA foreign_keys = ON")
         self.query("PRAGMA trusted_schema = OFF")
+        # Freed pages leave the file, so some builds' habit of erasing them first only costs time.
+        self.query("PRAGMA secure_delete = FAST")
         if self._format_version() < FORMAT_VERSION:
             self._migrate()
         self._in_memory = not on_disk

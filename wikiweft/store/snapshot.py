@@ -15,7 +15,7 @@ from wikiweft.store.content import SnapshotInfo
 from wikiweft.store.database import Database, ReadOnlyError
 from wikiweft.store.title_list import TitleList, fold, index_candidates, nearest
 from wikiweft.store.writer import CONTENT_BUNDLE
-from wikiweft.version import VERSION
+from wikiweft.version import RESULTS_VERSION
 from wikiweft.wiki.article import Article
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.titles import capitalise, typed_title
@@ -113,12 +113,15 @@ class Snapshot:
                 "dump, saved pages or a folder of text files."
             )
 
-    def digest(self, title: str) -> bytes | None:
-        """What identifies an article's text, in every snapshot that holds the same text."""
-        found = self._database.query(
-            "SELECT digest FROM documents WHERE snapshot = ? AND title = ?", (self.id, title)
-        )
-        return found[0][0] if found else None
+    def digests(self, articles: Iterable[int] | None = None) -> Iterator[tuple[int, bytes]]:
+        """The articles that have text, and what identifies that text in every snapshot."""
+        titled = ((number, self.titles[number]) for number in articles or ())
+        for number, title in enumerate(self.titles) if articles is None else titled:
+            found = self._database.query(
+                "SELECT digest FROM documents WHERE snapshot = ? AND title = ?", (self.id, title)
+            )
+            if self._has_text(found):
+                yield number, found[0][0]
 
     def document(self, title: str) -> Document | None:
         found = self._database.query(
@@ -126,7 +129,7 @@ class Snapshot:
             "WHERE snapshot = ? AND title = ?",
             (self.id, title),
         )
-        return Document(*found[0]) if found else None
+        return Document(*found[0]) if self._has_text(found) else None
 
     def documents(
         self, titles: Iterable[str] | None = None
@@ -150,7 +153,7 @@ class Snapshot:
     ) -> None:
         """Keep a derived result with this snapshot, unless the workspace is read-only."""
         with suppress(ReadOnlyError), self._database.transaction():
-            if self._database.query("SELECT 1 FROM snapshots WHERE id = ?", (self.id,)):
+            if self._exists():
                 save_bundle(self._database, self.id, _bundle(kind, settings), arrays)
 
     def tag(self, label: str) -> None:
@@ -160,6 +163,15 @@ class Snapshot:
     def has_tag(self, label: str) -> bool:
         return bool(load_bundle(self._database, self.id, f"tag {label}"))
 
+    def _exists(self) -> bool:
+        return bool(self._database.query("SELECT 1 FROM snapshots WHERE id = ?", (self.id,)))
+
+    def _has_text(self, found: list[Any]) -> bool:
+        """A removed snapshot must not pass for one whose articles have no text."""
+        if not found and self.text_count and not self._exists():
+            raise self._database.gone()
+        return bool(found)
+
 
 def _bundle(kind: str, settings: Mapping[str, Any]) -> str:
-    return json.dumps([kind, VERSION, settings], sort_keys=True)
+    return json.dumps([kind, RESULTS_VERSION, settings], sort_keys=True)

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from wikiweft.errors import UsageError, WikiweftError
+from wikiweft.errors import UsageError, WikiweftError, first_few
 from wikiweft.store.content import SnapshotContent
 from wikiweft.store.database import Database
 from wikiweft.store.fetched import FetchedAnswers
@@ -121,9 +121,8 @@ class Store:
                 f"There is no snapshot {name!r}, because {self.path} holds none; make one with "
                 "`wikiweft crawl` or `wikiweft import`, or choose another workspace with --db."
             )
-        offered = get_close_matches(name, names, _NAMES_IN_A_MESSAGE, cutoff=0)
-        more = " and more" if len(names) > len(offered) else ""
+        offered = [repr(each) for each in get_close_matches(name, names, len(names), cutoff=0)]
         return WikiweftError(
             f"There is no snapshot {name!r} in {self.path}; "
-            f"it holds {', '.join(map(repr, offered))}{more}."
+            f"it holds {first_few(offered, _NAMES_IN_A_MESSAGE)}."
         )

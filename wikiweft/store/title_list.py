@@ -81,6 +81,8 @@ class PickedTitles:
             positions = np.arange(len(titles))
         self._text, self._offsets = titles.in_memory
         self._positions = positions
+        # Where titles recur, as at the ends of links, each is decoded only once.
+        self._recur = len(positions) > 2 * len(titles)
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -90,8 +92,14 @@ class PickedTitles:
 
     def __getitem__(self, index: slice) -> list[str]:
         positions, text = self._positions[index], self._text
+        if self._recur and len(positions) > _FEW:
+            return self._decoded[positions].tolist()
         starts, ends = self._offsets[positions], self._offsets[positions + 1] - 1
         return [text[a:b].decode() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    @cached_property
+    def _decoded(self) -> np.ndarray:
+        return np.array(self._text.decode().split("\n"), dtype=object)
 
 
 def fold(title: str) -> str:

@@ -46,14 +46,8 @@ def network_centralities(
 ) -> dict[str, np.ndarray]:
     """`centralities` of a word network, in the order of its terms."""
     names = checked_measures(measures)
-    check_size(network, names)
+    _check_current_flow(len(network.terms), names, "This text has {:,} distinct words")
     return _scores(network.indptr, network.indices, names)
-
-
-def check_size(network: "int | WordNetwork", measures: str | Iterable[str]) -> None:
-    """Refuse a word network, or a number of words, too large for one of the measures."""
-    size = len(network.terms) if hasattr(network, "terms") else network
-    _check_current_flow(size, measures, "This text has {:,} distinct words")
 
 
 def _check_current_flow(size: int, measures: str | Iterable[str], subject: str) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -105,25 +104,6 @@ def wordnet_folder() -> Path | None:
         f"WordNet is neither in {folder} nor among NLTK's data; install the system package "
         "wordnet-base, or run: python -m nltk.downloader wordnet"
     )
-
-
-def read_stop_words(path: str | os.PathLike[str]) -> frozenset[str]:
-    """The words of a UTF-8 file, separated by lines, spaces, commas or semicolons.
-
-    Letter case and quotation marks are ignored, as is a line's end from a ``#`` that starts a
-    word or from a ``|`` (the comment mark of Snowball's lists).
-    """
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-        if "\0" in text:
-            raise UnicodeError
-    except OSError as error:
-        raise WikiweftError(f"Cannot read the stop words in {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise WikiweftError(f"The stop words in {path} are not UTF-8; save them so.") from error
-    listed = re.sub(r"(?m)(?<!\S)#.*|\|.*", "", text)
-    words = (word.strip("\"'“”‘’[]") for word in re.split(r"[\s,;，、]+", listed.lower()))
-    return frozenset(filter(None, words))
 
 
 @cache

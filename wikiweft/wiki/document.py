@@ -30,13 +30,15 @@ class Document(NamedTuple):
         digest = hashlib.sha256(format.encode() + content).digest()[:16]
         return cls(digest, format, zstandard.compress(content))
 
+    def content(self) -> str:
+        return zstandard.decompress(self.body).decode()
+
     def read(self, title: str, site: Site) -> Article:
-        content = zstandard.decompress(self.body)
         if self.format == "wikitext":
             from wikiweft.wiki.wikitext import parse_wikitext
 
-            return parse_wikitext(title, content.decode(), site)
-        fields = json.loads(content)
+            return parse_wikitext(title, self.content(), site)
+        fields = json.loads(self.content())
         fields["paragraphs"] = tuple(map(Paragraph._make, fields["paragraphs"]))
         fields["links"] = tuple(map(Link._make, fields["links"]))
         fields["other_links"] = tuple(fields["other_links"])

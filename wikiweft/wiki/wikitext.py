@@ -19,13 +19,10 @@ from wikiweft.wiki.wikitext_links import (
     LINK,
     is_disambiguation,
     link_targets,
-    redirect_target,
     replace_elements,
     without_literals,
 )
 from wikiweft.wiki.wikitext_templates import without_templates
-
-__all__ = ["link_targets", "parse_wikitext", "redirect_target"]
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
 _ASIDE_TAG = re.compile(

@@ -51,13 +51,13 @@ def batched(
         yield batch
 
 
-def map_texts(function: Callable[[str], Outcome], batch: Batch) -> list[tuple[int, bytes, Outcome]]:
-    """Each article's number, digest and outcome. A refusal names its article."""
+def map_texts(function: Callable[[str], Outcome], batch: Batch) -> list[Outcome]:
+    """Each article's outcome. A refusal names its article."""
     outcomes = []
-    for number, title, document in batch.documents:
+    for _, title, document in batch.documents:
         text = document.read(title, batch.site).text
         try:
-            outcomes.append((number, document.digest, function(text)))
+            outcomes.append(function(text))
         except WikiweftError as error:
             raise type(error)(f"{title}: {error}") from error
     return outcomes

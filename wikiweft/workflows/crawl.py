@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from wikiweft.crawler import walk
@@ -15,34 +14,19 @@ from wikiweft.crawler.stored import StoredWiki
 from wikiweft.errors import UsageError, WikiweftError, check_range
 from wikiweft.progress import notify
 from wikiweft.report.result import Result
-from wikiweft.store.content import SnapshotContent
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.store import Store
-from wikiweft.wiki.document import Document
 from wikiweft.wiki.titles import is_url
+from wikiweft.workflows.crawl_keeping import Crawled, check_name, keep
 from wikiweft.workflows.days import iso_day
 from wikiweft.workflows.session import Session
-from wikiweft.workflows.snapshots import announce, snapshot_table
+from wikiweft.workflows.snapshots import snapshot_table
 
 if TYPE_CHECKING:
     from wikiweft.crawler.client import Client
 
 LARGE_CRAWL = 2_000
 MAX_LIVE_ARTICLES = 200_000
-
-_LONGEST_NAME = 60
-_DEFAULTS = {"links": 20, "depth": 2}
-
-
-@dataclass(frozen=True)
-class _Crawled:
-    source: walk.Source
-    content: SnapshotContent
-
-    def documents(self) -> Iterator[tuple[str, Document]]:
-        for title in self.content.titles:
-            if document := self.source.document(title):
-                yield title, document
 
 
 def crawl(
@@ -81,7 +65,7 @@ def crawl(
         settings["as of"] = _past_date(as_of)
     store, notes = session.store, []
     if name is not None:
-        _check_name(store, name, settings, replace=replace, refresh=refresh)
+        check_name(store, name, settings, replace=replace, refresh=refresh)
     if source is not None:
         stored = StoredWiki(_one_snapshot(store, source))
         notes = [stored.note] if stored.note else []
@@ -89,7 +73,7 @@ def crawl(
     else:
         access = {"offline": offline, "refresh": refresh, "contact": contact}
         crawled = _crawl_wikis(session, seeds, wikis, settings, access)
-    snapshots = _keep(store, crawled, name, several=len(wikis) > 1, overwrite=replace)
+    snapshots = keep(store, crawled, name, several=len(wikis) > 1, overwrite=replace)
     result = snapshot_table(snapshots)
     result.notes, result.settings = notes, {"seeds": snapshots[0].info.details["seeds"], **settings}
     return result
@@ -101,7 +85,7 @@ def _crawl_wikis(
     wikis: list[str],
     settings: dict[str, Any],
     access: dict[str, Any],
-) -> list[_Crawled]:
+) -> list[Crawled]:
     from wikiweft.crawler.client import connect
     from wikiweft.crawler.editions import seeds_in_each
     from wikiweft.crawler.live import LiveWiki
@@ -127,7 +111,7 @@ def _crawl_wikis(
         return [_walk(source, titles, settings) for source, titles in located if titles]
 
 
-def _walk(source: walk.Source, seeds: list[str], settings: dict[str, Any]) -> _Crawled:
+def _walk(source: walk.Source, seeds: list[str], settings: dict[str, Any]) -> Crawled:
     details = {"seeds": list(dict.fromkeys(seeds)), **settings}
     content = walk.crawl(
         source, seeds, links=settings["links"], depth=settings["depth"], details=details
@@ -138,71 +122,10 @@ def _walk(source: walk.Source, seeds: list[str], settings: dict[str, Any]) -> _C
     arrays = content.titles.text, content.aliases.text, content.links.indptr, content.links.indices
     for array in (*arrays, content.alias_targets, *content.extras.values()):
         digest.update(array[:].tobytes())
-    for _, document in _Crawled(source, content).documents():
+    for _, document in Crawled(source, content).documents():
         digest.update(document.digest)
     info = replace(info, details={**details, "digest": digest.hexdigest()[:16]})
-    return _Crawled(source, replace(content, info=info))
-
-
-def _keep(
-    store: Store, crawled: list[_Crawled], name: str | None, *, several: bool, overwrite: bool
-) -> list[Snapshot]:
-    """Store the crawls that are new. Without a ``name``, no other snapshot is in the way."""
-
-    def named(stem: str) -> dict[str, _Crawled]:
-        if not several:
-            return {stem: crawled[0]}
-        return {f"{stem}/{it.content.info.edition}/{it.content.info.date}": it for it in crawled}
-
-    def is_stored(full_name: str, each: _Crawled) -> bool:
-        return (
-            full_name in store.names()
-            and store.snapshot(full_name).info.details == each.content.info.details
-        )
-
-    def is_free(stem: str) -> bool:
-        return all(
-            full_name not in store.names() or is_stored(full_name, each)
-            for full_name, each in named(stem).items()
-        )
-
-    if name is None:
-        stem = _default_name(crawled[0].content)
-        stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        name = next(each for each in stems if overwrite or is_free(each))
-    new = {key: each for key, each in named(name).items() if not is_stored(key, each)}
-    if new:
-        with store.writing():
-            for key, each in new.items():
-                store.add(key, each.content, each.documents(), replace=overwrite)
-        for key in new:
-            announce(store.snapshot(key))
-    return list(map(store.snapshot, named(name)))
-
-
-def _default_name(content: SnapshotContent) -> str:
-    """Such as ``programming-language``, or ``mars-fr-2005-03-01-10x3`` with other settings."""
-    info = content.info
-    details = info.details
-    words = re.sub(r"[\s!-*,./:-@\[-`{-~-]+", "-", " ".join(details["seeds"]).lower())
-    parts = ["".join(filter(str.isprintable, words))[:_LONGEST_NAME].strip("-") or "crawl"]
-    if "as of" in details:
-        parts.append(details["as of"])
-    if any(details[setting] != value for setting, value in _DEFAULTS.items()):
-        parts.append(f"{details['links']}x{details['depth']}")
-    return "-".join(parts)
-
-
-def _check_name(
-    store: Store, name: str, settings: dict[str, Any], *, replace: bool, refresh: bool
-) -> None:
-    """Refuse a name in use before crawling, unless this may be the replay of its crawl."""
-    store.check_new_name(name, replace=True)
-    for taken in store.names():
-        if taken == name:
-            details = store.snapshot(taken).info.details
-            same = all(details.get(key) == settings.get(key) for key in (*_DEFAULTS, "as of"))
-            store.check_new_name(taken, replace=replace or (same and not refresh))
+    return Crawled(source, replace(content, info=info))
 
 
 def _check_size(client: "Client", seeds: int, settings: dict[str, Any], *, offline: bool) -> None:

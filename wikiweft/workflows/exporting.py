@@ -5,7 +5,7 @@ import numpy as np
 from wikiweft.importers import exported
 from wikiweft.progress import notify, progress
 from wikiweft.report.files import FilePath, check_target, replacing
-from wikiweft.report.graph_files import write_graph
+from wikiweft.report.graph_files import NETWORK_SUFFIXES, write_graph
 from wikiweft.store.entries import EXTRAS
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
@@ -22,7 +22,7 @@ def export(session: Session, snapshot: str, file: FilePath, *, links_only: bool 
     """
     suffix = check_target(file, SUFFIXES).suffix.lower()
     stored = session.store.snapshot(snapshot)
-    if suffix in (".graphml", ".gexf"):
+    if suffix in NETWORK_SUFFIXES:
         columns = exported.article_columns(stored, with_text=not links_only)
         nodes = Table({"title": stored.titles.take(np.arange(stored.article_count)), **columns})
         with progress("Writing the graph"):

@@ -48,13 +48,14 @@ def import_files(
     """
     edition, date = edition and _edition(edition), date and iso_day("date", date)
     days = {iso_day("at", day) for day in ([at] if isinstance(at, str) else at)}
+    scratch = session.store.path.absolute().parent
     options = ImportJob(
         (),
         session.workers,
         session.store.draft,
         edition=edition,
         date=date,
-        scratch=session.store.path.absolute().parent,
+        scratch=scratch,
         keep_redirects=keep_redirects,
         links_only=links_only,
         at=tuple(sorted(days)),
@@ -62,7 +63,7 @@ def import_files(
     )
     session.store.check_new_name(name, replace=True)
     with ExitStack() as archives:
-        opened = (unpacked(path, options.scratch) for path in _existing(paths))
+        opened = (unpacked(path, scratch) for path in _existing(paths))
         groups = group_paths([archives.enter_context(each) for each in opened])
         jobs = {group: _job(group, options) for group in groups}
         several = len(jobs) > 1 or len(options.at) > 1 or yearly

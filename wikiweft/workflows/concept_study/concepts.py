@@ -14,11 +14,9 @@ from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Network, Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Table
-from wikiweft.workflows.concept_study.key_concepts import (
-    key_concepts,
-    text_options,
-)
+from wikiweft.workflows.concept_study.key_concepts import key_concepts
 from wikiweft.workflows.session import Session
+from wikiweft.workflows.text_options import text_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,8 +14,8 @@ from wikiweft.table import Table
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.workflows.concept_study.evaluation_report import EvaluationReport
 from wikiweft.workflows.concept_study.experiment import Experiment
-from wikiweft.workflows.concept_study.key_concepts import text_options
 from wikiweft.workflows.session import Session
+from wikiweft.workflows.text_options import text_options
 
 _SHOWN = ("jaccard", "recall", "chance_recall", "precision", "nodes", "edges")
 _NOTE = (

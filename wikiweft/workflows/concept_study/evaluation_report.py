@@ -110,7 +110,8 @@ class EvaluationReport:
         if "revision_ids" in snapshot.arrays:
             columns["revision_id"] = [id or None for id in snapshot.arrays["revision_ids"][:]]
         columns[f"key concepts by {measure}"] = [
-            ", ".join(concepts.words_of(number, self._top)) for number in numbers
+            ", ".join(word for word, _ in concepts.best_of(number)[: self._top])
+            for number in numbers
         ]
         return Table(columns)
 

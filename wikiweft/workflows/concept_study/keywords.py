@@ -1,38 +1,35 @@
 """The key concepts or key phrases of files, or of a snapshot's articles."""
 
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
-
-from wikiweft.concept.key_concepts import KeyConceptCollector, KeyConcepts
+from wikiweft.concept.key_concepts import KeyConceptCollector
 from wikiweft.concept.measures import one_measure
-from wikiweft.concept.rankings import rank_text
-from wikiweft.errors import UsageError, WikiweftError, check_range
+from wikiweft.concept.rankings import best_words, parts_for, rank_text
+from wikiweft.errors import UsageError, check_choice, check_range
 from wikiweft.progress import progress
 from wikiweft.report.files import FilePath, printable
 from wikiweft.report.result import Result
-from wikiweft.store.title_list import TitleList
-from wikiweft.table import Table
+from wikiweft.spooled_table import spooled_table
+from wikiweft.text_files import read_text
 from wikiweft.textnet.keywords import extract, notify_if_not_english
+from wikiweft.textnet.measures import MEASURES
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.article import Article, Paragraph
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
-from wikiweft.workflows.batches import Batch, batched, batches, map_texts
-from wikiweft.workflows.concept_study.key_concepts import (
-    key_concepts,
-    text_options,
-)
+from wikiweft.workflows.batches import Batch, batched, map_texts
+from wikiweft.workflows.concept_study.text_results import Compute, Parts, text_results
 from wikiweft.workflows.session import Session
+from wikiweft.workflows.text_options import text_options
 
-Outcome = TypeVar("Outcome")
+Best = list[tuple[str, float]]
 
-MAX_FILE_BYTES = 50_000_000
+MAX_FILE_MEGABYTES = 50
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # Piped text may be coloured.
 
@@ -55,42 +52,38 @@ def keywords(
     if bool(paths) == bool(snapshot) or (article and not snapshot):
         raise UsageError("Give text files, - for standard input, or --snapshot [--article TITLE].")
     measure = one_measure(measure)
+    if phrases:
+        check_choice("measure", measure, MEASURES)
     check_range("top", top, 1)
     settings_for = text_options(language, lemmatizer, stop_words)
     stored = session.store.snapshot(snapshot) if snapshot else None
     settings = settings_for(stored.language if stored else "en")
 
-    if stored:
-        stored.require_text()
-        chosen = None if article is None else [stored.locate(article)]
-        names, texts = stored.titles, batches(stored, chosen)
-        count = stored.text_count if chosen is None else 1
-    else:
-        names, count = TitleList.of(map(_name, paths)), len(paths)
-        texts = batched(Site(), _documents(paths, None if language else settings))
-
+    compute: Compute = rank_text
+    parts = parts_for([measure])
     if phrases:
-        find = partial(extract, settings=settings, measure=measure, top=top, phrases=True)
-        table = Table.from_rows(
-            (
-                {"article": names[number], "keyword": phrase, "score": score}
-                for number, found in _each(session, find, texts, count)
-                for phrase, score in found
-            ),
-            ("article", "keyword", "score"),
-        )
-    elif stored:
+        compute, parts = partial(_pack_phrases, measure, top), [f"phrases {measure} {top}"]
+    names: Sequence[str]
+    if stored:
+        names, chosen = stored.titles, None if article is None else [stored.locate(article)]
         needed = None if measure == "tfidf" else chosen  # TF-IDF weighs a word by all articles.
-        found = key_concepts(session, stored, settings, [measure], top, needed)
-        table = _table(found[measure], names, chosen)
+        results = text_results(session, stored, settings, compute, parts, needed)
     else:
-        collector = KeyConceptCollector(count, [measure], top)
-        rank = partial(rank_text, settings=settings, measures=[measure])
-        for number, packed in _each(session, rank, texts, count):
-            collector.add(number, packed)
-        table = _table(collector.finish()[measure], names, None)
+        names, chosen = list(map(_name, paths)), None
+        texts = batched(Site(), _documents(paths, None if language else settings))
+        rank = partial(_compute_for, compute, settings, parts)
+        results = enumerate(_each(session, rank, texts, len(paths)))
+    found: Iterable[tuple[int, Best]]
+    if phrases:
+        found = ((number, json.loads(packed[parts[0]])) for number, packed in results)
+    elif measure == "tfidf":
+        found = _by_tfidf(results, len(names), top, chosen)
+    else:
+        found = ((number, best_words(packed, measure, top)) for number, packed in results)
+    titled = ((names[number], best) for number, best in found)
+    rows = ((title, *term) for title, best in titled for term in best)
     return Result(
-        table,
+        spooled_table(("article", "keyword", "score"), rows),
         title="Key phrases" if phrases else "Key concepts",
         snapshots=[stored] if stored else [],
         settings={
@@ -102,24 +95,33 @@ def keywords(
     )
 
 
+def _pack_phrases(
+    measure: str, top: int, text: str, settings: TextSettings, parts: Sequence[str]
+) -> Parts:
+    return dict.fromkeys(parts, json.dumps(extract(text, settings, measure, top, True)).encode())
+
+
+def _compute_for(compute: Compute, settings: TextSettings, parts: list[str], text: str) -> Parts:
+    return compute(text, settings, parts)
+
+
 def _each(
-    session: Session, function: Callable[[str], Outcome], texts: Iterable[Batch], count: int
-) -> Iterator[tuple[int, Outcome]]:
+    session: Session, function: Callable[[str], Parts], texts: Iterable[Batch], count: int
+) -> Iterator[Parts]:
     with progress("Ranking words", count, "texts") as advance:
         for outcomes in session.workers.map(partial(map_texts, function), texts):
-            yield from ((number, outcome) for number, _, outcome in outcomes)
+            yield from outcomes
             advance(len(outcomes))
 
 
-def _table(concepts: KeyConcepts, names: TitleList, only: list[int] | None) -> Table:
-    kept = slice(None) if only is None else np.isin(concepts.articles, only)
-    return Table(
-        {
-            "article": names.take(concepts.articles[kept]),
-            "keyword": TitleList.of(concepts.vocabulary).take(concepts.terms[kept]),
-            "score": concepts.scores[kept],
-        }
-    )
+def _by_tfidf(
+    results: Iterable[tuple[int, Parts]], count: int, top: int, only: list[int] | None
+) -> Iterator[tuple[int, Best]]:
+    collector = KeyConceptCollector(count, ["tfidf"], top)
+    for number, packed in results:
+        collector.add(number, packed)
+    concepts = collector.finish()["tfidf"]
+    return ((number, concepts.best_of(number)) for number in only or range(count))
 
 
 def _documents(
@@ -133,17 +135,8 @@ def _documents(
 
 
 def _read(path: str) -> str:
-    with sys.stdin.buffer if path == "-" else Path(path).expanduser().open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise WikiweftError(f"{_name(path)} is over {MAX_FILE_BYTES:,} bytes; split it into parts.")
-    try:
-        text = content.decode("utf-8-sig")
-        if "\0" in text:
-            raise UnicodeError
-    except UnicodeError as error:
-        raise WikiweftError(f"{_name(path)} is not UTF-8 text; save it as that.") from error
-    return _COLOUR_CODE.sub("", text)
+    file = sys.stdin.buffer if path == "-" else Path(path).expanduser()
+    return _COLOUR_CODE.sub("", read_text(file, MAX_FILE_MEGABYTES, "split it into parts"))
 
 
 def _name(path: str) -> str:

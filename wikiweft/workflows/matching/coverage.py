@@ -7,7 +7,8 @@ from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Detail, Result
 from wikiweft.table import Table
-from wikiweft.workflows.matching.topics import Status, Topics, read_topics, resolve_topics
+from wikiweft.workflows.matching.topic_lists import read_topics
+from wikiweft.workflows.matching.topics import Status, Topics, resolve_topics
 from wikiweft.workflows.session import Session
 
 

@@ -7,7 +7,8 @@ from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.report.files import FilePath
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Row
-from wikiweft.workflows.matching.topics import Topics, read_topics, resolve_topics
+from wikiweft.workflows.matching.topic_lists import read_topics
+from wikiweft.workflows.matching.topics import Topics, resolve_topics
 from wikiweft.workflows.session import Session
 
 

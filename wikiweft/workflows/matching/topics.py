@@ -6,16 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wikiweft.errors import WikiweftError
+from wikiweft.errors import WikiweftError, first_few
 from wikiweft.progress import notify
 from wikiweft.report.files import FilePath
 from wikiweft.store.snapshot import Snapshot
+from wikiweft.store.store import Store
 from wikiweft.store.title_list import nearest
 from wikiweft.workflows.matching.topic_lists import Topic, read_topics
 from wikiweft.workflows.matching.topic_matching import BY_SPELLING, Match, Matcher
 from wikiweft.workflows.session import Session
-
-__all__ = ["Topic", "Topics", "read_topics", "resolve_topics"]
 
 Status = Literal["present", "redirect", "absent"]
 
@@ -81,12 +80,7 @@ def resolve_topics(
     language links.
     """
     topics = read_topics(articles)
-    others = set(session.store.names()) - {snapshot.name for snapshot in snapshots}
-    bridges = [
-        snapshot
-        for snapshot in map(session.store.snapshot, sorted(others))
-        if "wikidata_ids" in snapshot.arrays or "language_links" in snapshot.arrays
-    ]
+    bridges = bridging_snapshots(session.store, snapshots)
     matcher = Matcher(topics, snapshots, bridges)
     matcher.run()
     matches = [[found.get(snapshot) for snapshot in snapshots] for found in matcher.matches]
@@ -101,6 +95,16 @@ def resolve_topics(
     return resolved
 
 
+def bridging_snapshots(store: Store, chosen: Sequence[Snapshot]) -> list[Snapshot]:
+    """The other snapshots that have Wikidata ids or language links to lend."""
+    others = set(store.names()) - {snapshot.name for snapshot in chosen}
+    return [
+        snapshot
+        for snapshot in map(store.snapshot, sorted(others))
+        if "wikidata_ids" in snapshot.arrays or "language_links" in snapshot.arrays
+    ]
+
+
 def _without_duplicates(resolved: Topics, *, announce: bool) -> Topics:
     first_rows: dict[object, int] = {}
     merged = []
@@ -113,7 +117,7 @@ def _without_duplicates(resolved: Topics, *, announce: bool) -> Topics:
             kept = resolved.topics[first].name
             merged.append(f"{name!r} twice" if name == kept else f"{name!r} and {kept!r}")
     if merged and announce:
-        notify(f"Counted as one article each: {_some(merged)}.")
+        notify(f"Counted as one article each: {first_few(merged, _NAMED_IN_A_MESSAGE)}.")
     rows = list(first_rows.values())
     topics, matches = [resolved.topics[r] for r in rows], [resolved.matches[r] for r in rows]
     return Topics(topics, resolved.snapshots, matches)
@@ -128,8 +132,8 @@ def _announce_guesses(resolved: Topics) -> None:
     ]
     if guesses:
         notify(
-            f"Matched across editions by spelling alone: {_some(guesses, 5)}; if any is another "
-            "subject, give the list a column of titles for each edition."
+            f"Matched across editions by spelling alone: {first_few(guesses, 5)}; if any is "
+            "another subject, give the list a column of titles for each edition."
         )
 
 
@@ -151,15 +155,10 @@ def _unknown(
     has_items = any("wikidata_ids" in each.arrays for each in [*snapshots, *bridges])
     if not has_items and any(topic.name == f"Q{topic.wikidata}" for topic in topics):
         remedy = "no snapshot has Wikidata ids, so give titles, or import a page_props table"
-    return f"Not in {place}: {_some(entries)}; {remedy}."
+    return f"Not in {place}: {first_few(entries, _NAMED_IN_A_MESSAGE)}; {remedy}."
 
 
 def _as_asked(topic: Topic) -> str:
     """A title that the list ties to an edition is shown with it, as in "fr:Mars"."""
     tied = (f"{edition}:{title}" for edition, title in topic.titles.items() if title == topic.name)
     return topic.name if topic.untied else next(tied, topic.name)
-
-
-def _some(entries: Sequence[str], count: int = _NAMED_IN_A_MESSAGE) -> str:
-    more = f", and {len(entries) - count:,} more" if len(entries) > count else ""
-    return ", ".join(entries[:count]) + more

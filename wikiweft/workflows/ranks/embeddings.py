@@ -1,9 +1,8 @@
 """node2vec vectors of snapshots: cached, trained side by side, and exported."""
 
-import os
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict
-from math import ceil, inf
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _WORTH_A_WARNING_SECONDS = 10
-# Ctrl-C waits for a thread but kills a process, which in turn takes a second to start.
+# Ctrl-C leaves a thread running but kills a process, which in turn takes a second to start.
 _LONGEST_IN_A_THREAD_SECONDS = 2
 _USABLE_MEMORY = 0.8
 _PROCESS_BYTES = 200e6
@@ -105,19 +104,15 @@ def _embed(task: _Task) -> np.ndarray:
 
 def _fitting(wanted: int, size: int) -> int:
     """How many runs of ``size`` bytes this machine can hold, beside one being saved."""
-    memory = _physical_memory()
+    from psutil import virtual_memory
+
+    memory = virtual_memory().total
     if size > memory:
         raise WikiweftError(
             f"One embedding needs {size / 1e9:.1f} GB of memory and this machine has "
             f"{memory / 1e9:.1f}; lower --dimensions, or use a crawl of the snapshot."
         )
     return int(max(1, min(wanted, _USABLE_MEMORY * memory / size - 1)))
-
-
-def _physical_memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _duration(seconds: float) -> str:

@@ -2,46 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from wikiweft.errors import WikiweftError, check_choice, check_range
-from wikiweft.linkgraph.ordering import MAX_ALPHA, THETA_PLACES, percentile, standing, theta
+from wikiweft.linkgraph.ordering import MAX_ALPHA
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart, Detail, Result
 from wikiweft.store.snapshot import Snapshot
-from wikiweft.store.title_list import Array
-from wikiweft.table import Column, Row, Table
+from wikiweft.table import Table
 from wikiweft.workflows.matching.series import (
     caution_columns,
     cautions,
     chosen_snapshots,
-    describe,
     listed,
     name_in_figure,
 )
-from wikiweft.workflows.matching.topics import Topic, Topics, resolve_topics
-from wikiweft.workflows.ranks.measurements import RANKINGS, Measured, Surfing, measured, pick
+from wikiweft.workflows.matching.topics import resolve_topics
+from wikiweft.workflows.ranks.contest import Contest, leading_topics
+from wikiweft.workflows.ranks.measurements import RANKINGS, Measured, Surfing, measured
+from wikiweft.workflows.ranks.rank_columns import ranked_articles
 from wikiweft.workflows.session import Session
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_COLUMNS = {
-    "pagerank": ("pagerank", "score"),
-    "rank": ("pagerank", "rank"),
-    "percentile": ("pagerank", "lower"),
-    "cheirank": ("cheirank", "score"),
-    "cheirank_rank": ("cheirank", "rank"),
-    "cheirank_percentile": ("cheirank", "lower"),
-    "rank_2d": ("2drank", "rank"),
-}
 _SHOWN = ["pagerank", "rank", "percentile", "cheirank", "cheirank_rank", "rank_2d"]
-_DRAWN_TOPICS = 30
 _MARKED_TOPICS = 20
-_GATHERED_AT_ONCE = 100_000
 
 
 def rank(
@@ -68,10 +56,10 @@ def rank(
     charts: list[Chart] = []
     shown = ["title", *_SHOWN]
     if topics is None and len(chosen) == 1:
-        table = _whole(chosen[0], found[0], by, limit)
+        table = ranked_articles(chosen[0], found[0], by, limit)
     else:
-        leaders = topics or _leaders(session, chosen, found, by, limit)
-        contest = _Contest.of(leaders, found, by, within_list=topics is not None)
+        leaders = topics or leading_topics(session, chosen, found, by, limit)
+        contest = Contest.of(leaders, found, by, within_list=topics is not None)
         table = contest.table(limit)
         if len(chosen) > 1:
             shown = ["topic", "theta", "mean_rank", "snapshot", "title", *_SHOWN[:4]]
@@ -104,146 +92,6 @@ def _surfings(
             "cannot be personalised; leave out that title or that snapshot."
         )
     return [Surfing(alpha, tuple(np.unique(each).tolist())) for each in homes.articles.T]
-
-
-def _values(name: str, picked: np.ndarray, snapshot: Snapshot) -> np.ndarray:
-    return percentile(picked, snapshot.article_count) if _COLUMNS[name][1] == "lower" else picked
-
-
-class _Gathered:
-    """A column in rank order, gathered as it is read, since a terminal shows only its start."""
-
-    def __init__(self, name: str, array: Array, order: np.ndarray, snapshot: Snapshot) -> None:
-        self._values, self._order = _values(name, array[:], snapshot), order
-
-    def __len__(self) -> int:
-        return len(self._order)
-
-    def __getitem__(self, index: slice) -> np.ndarray:
-        return self._values[self._order[index]]
-
-
-def _whole(snapshot: Snapshot, found: Measured, by: str, limit: int | None) -> Table:
-    order = found[by]["order"][:limit]
-    columns: dict[str, Column] = {"title": snapshot.titles.take(order)}
-    for name, (kind, array) in _COLUMNS.items():
-        columns[name] = (
-            _values(name, pick(found[kind][array], order), snapshot)
-            if len(order) <= _GATHERED_AT_ONCE
-            else _Gathered(name, found[kind][array], order, snapshot)
-        )
-    columns["scope"] = np.broadcast_to(snapshot.info.scope, len(order))
-    return Table(columns)
-
-
-def _leaders(
-    session: Session,
-    snapshots: Sequence[Snapshot],
-    found: list[Measured],
-    by: str,
-    limit: int | None,
-) -> Topics:
-    """Every snapshot's best articles, matched across the others."""
-    depth = max(THETA_PLACES, limit or 0)
-    leaders = []
-    for snapshot, arrays in zip(snapshots, found, strict=True):
-        # Ties can put more articles within the depth, even all of them.
-        order = arrays[by]["order"][: 10 * depth]
-        for title in snapshot.titles.take(order[pick(arrays[by]["rank"], order) <= depth]):
-            titles = {snapshot.info.edition or "": title}
-            leaders.append(Topic(title, title, titles=titles, untied=False))
-    return resolve_topics(session, leaders, snapshots, announce_merges=False)
-
-
-@dataclass(frozen=True)
-class _Contest:
-    """Topics by snapshots. Numbers are NaN where a topic is absent."""
-
-    topics: Topics
-    numbers: dict[str, np.ndarray]
-    places: np.ndarray  # The ranks that Θ adds up: within the list, or else the whole snapshot.
-    theta: np.ndarray
-    mean: np.ndarray
-    mean_rank: np.ndarray
-    order: np.ndarray
-    within_list: bool
-
-    @staticmethod
-    def of(topics: Topics, found: list[Measured], by: str, *, within_list: bool) -> "_Contest":
-        numbers = {name: np.full((len(topics), len(found)), np.nan) for name in _COLUMNS}
-        places = np.full((len(topics), len(found)), np.nan)
-        for column, (snapshot, arrays) in enumerate(zip(topics.snapshots, found, strict=True)):
-            rows, articles = topics.found(column)
-            for name, (kind, array) in _COLUMNS.items():
-                numbers[name][rows, column] = _values(
-                    name, pick(arrays[kind][array], articles), snapshot
-                )
-            ranks = pick(arrays[by]["rank"], articles)
-            places[rows, column] = (
-                np.searchsorted(np.sort(ranks), ranks) + 1 if within_list else ranks
-            )
-        scores, mean = theta(places), np.nan_to_num(numbers["pagerank"]).mean(axis=1)
-        mean_rank = standing(mean).rank
-        order = np.lexsort((mean_rank, places[:, 0] if len(found) == 1 else -scores))
-        order = order[~np.isnan(places[order]).all(axis=1)]
-        return _Contest(topics, numbers, places, scores, mean, mean_rank, order, within_list)
-
-    def table(self, limit: int | None) -> Table:
-        columns = range(len(self.topics.snapshots))
-        return Table.from_rows(
-            self._row(row, each) for row in self.order[:limit] for each in columns
-        )
-
-    def _row(self, row: int, column: int) -> Row:
-        snapshot, topic = self.topics.snapshots[column], self.topics.topics[row]
-        present = not np.isnan(self.places[row, column])
-        cells: Row = {"title": self.topics.title(row, column) if present else None}
-        for name, values in self.numbers.items():
-            cells[name] = (
-                _whole_number(values[row, column])
-                if _COLUMNS[name][1] == "rank"
-                else values[row, column]
-            )
-        if self.within_list:
-            cells["list_rank"] = _whole_number(self.places[row, column])
-        if topic.group is not None:
-            cells["group"] = topic.group
-        if len(self.topics.snapshots) == 1:
-            return {**cells, "topic": topic.label, "scope": snapshot.info.scope}
-        return {**self._totals(row), **describe(snapshot), **cells}
-
-    def _totals(self, row: int) -> Row:
-        return {
-            "topic": self.topics.topics[row].label,
-            "theta": self.theta[row],
-            "mean_pagerank": self.mean[row],
-            "mean_rank": self.mean_rank[row],
-        }
-
-    def summary(self, limit: int | None) -> Table:
-        names = [
-            f"rank in {name_in_figure(each, self.topics.snapshots)}"
-            for each in self.topics.snapshots
-        ]
-        return Table.from_rows(
-            {
-                **self._totals(row),
-                **dict(zip(names, map(_whole_number, self.places[row]), strict=True)),
-            }
-            for row in self.order[:limit]
-        )
-
-    def draw(self, limit: int | None) -> "Figure":
-        from wikiweft.report.rank_figures import draw_theta
-
-        rows, snapshots = self.order[:limit][:_DRAWN_TOPICS], self.topics.snapshots
-        points = np.column_stack([theta(each[:, None]) for each in self.places[rows].T])
-        names = [name_in_figure(each, snapshots) for each in snapshots]
-        return draw_theta([self.topics.topics[row].label for row in rows], names, points)
-
-
-def _whole_number(value: Any) -> int | None:
-    return None if np.isnan(value) else int(value)
 
 
 def _repeated_editions(snapshots: Sequence[Snapshot]) -> Iterator[str]:

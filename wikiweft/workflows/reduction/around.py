@@ -9,7 +9,8 @@ from wikiweft.linkgraph.ordering import standing
 from wikiweft.parallel import Workers
 from wikiweft.progress import notify
 from wikiweft.store.snapshot import Snapshot
-from wikiweft.workflows.matching.topics import Topic, resolve_topics
+from wikiweft.workflows.matching.topic_lists import Topic
+from wikiweft.workflows.matching.topics import resolve_topics
 from wikiweft.workflows.reduction.solves import Arrays, cached_solves
 from wikiweft.workflows.session import Session
 

@@ -8,17 +8,18 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from iso3166 import countries
 
-from wikiweft.errors import UsageError, WikiweftError, check_range
+from wikiweft.errors import UsageError, WikiweftError, check_range, first_few
 from wikiweft.progress import notify
 from wikiweft.report.files import FilePath
 from wikiweft.report.result import Chart
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.store.title_list import fold
 from wikiweft.workflows.matching.series import caution_columns
-from wikiweft.workflows.matching.topics import Topic, Topics, read_topics, resolve_topics
+from wikiweft.workflows.matching.topic_lists import read_topics
+from wikiweft.workflows.matching.topics import Topics, resolve_topics
 from wikiweft.workflows.reduction.around import topics_around
+from wikiweft.workflows.reduction.countries import country_codes
 from wikiweft.workflows.session import Session
 
 if TYPE_CHECKING:
@@ -28,12 +29,10 @@ AROUND_SIZE = 20
 MAX_ARTICLES = 2000  # Four million rows.
 
 _NAMED_IN_A_MESSAGE = 8
-_COUNTRY_COLUMNS = ("iso", "alpha", "cc", "countrycode", "code", "country")
 _CAUTIONS = {
     "scope": "A crawl holds only the paths among its own articles, not a whole edition's.",
     "link_definition": "These snapshots define a link differently, and so differ the more.",
 }
-_EU_CODES = {"UK": "GB", "EL": "GR"}
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,8 @@ class Selection:
         first, second = (np.flatnonzero(folded == fold(name.strip())) for name in names)
         for name, members in zip(names, (first, second), strict=True):
             if not len(members):
-                known = _some([repr(group) for group in dict.fromkeys(self.groups) if group])
+                groups = [repr(group) for group in dict.fromkeys(self.groups) if group]
+                known = first_few(groups, _NAMED_IN_A_MESSAGE)
                 remedy = f"choose from {known}" if known else "give the list a group column"
                 raise WikiweftError(f"No chosen article is in the group {name!r}; {remedy}.")
         return first, second
@@ -190,8 +190,8 @@ def select(
         numbers[np.ix_(usable, kept)],
         titles,
         np.array(labels, dtype=object),
-        _groups(topics),
-        _country_codes(topics),
+        np.array([topic.group for topic in topics], dtype=object),
+        country_codes(topics),
         {"around": around, "size": size} if around else {"articles": titles.tolist()},
     )
 
@@ -202,7 +202,8 @@ def _announce_gaps(resolved: Topics, numbers: np.ndarray, usable: np.ndarray) ->
         if not used:
             notify(f"Snapshot {snapshot.name!r} has too few of the articles, and is left out.")
         elif absent:
-            notify(f"Snapshot {snapshot.name!r} lacks {_some(absent)}; it is reduced to the rest.")
+            named = first_few(absent, _NAMED_IN_A_MESSAGE)
+            notify(f"Snapshot {snapshot.name!r} lacks {named}; it is reduced to the rest.")
 
 
 def _titles(resolved: Topics, numbers: np.ndarray) -> np.ndarray:
@@ -221,38 +222,3 @@ def _titles(resolved: Topics, numbers: np.ndarray) -> np.ndarray:
             title += f" ({resolved.snapshots[column].name})"
         titles[title] = None
     return np.array(list(titles), dtype=object)
-
-
-def _groups(topics: Sequence[Topic]) -> np.ndarray:
-    """Each group as it is first spelt."""
-    spellings: dict[str, str | None] = {}
-    groups = [spellings.setdefault(fold(topic.group or ""), topic.group) for topic in topics]
-    return np.array(groups, dtype=object)
-
-
-def _country_codes(topics: Sequence[Topic]) -> np.ndarray:
-    """From the column, among those named like `iso`, `code` or `country`, with the most codes."""
-
-    def code(cell: str) -> str | None:
-        known = None if cell.isdigit() else countries.get(_EU_CODES.get(cell.upper(), cell), None)
-        return known.alpha2 if known else None
-
-    names = dict.fromkeys(name for topic in topics for name in topic.columns)
-    columns = [
-        [topic.columns.get(name, "") for topic in topics]
-        for name in names
-        if "".join(filter(str.isalpha, name)).startswith(_COUNTRY_COLUMNS)
-    ]
-    cells = max(columns, key=lambda c: sum(map(bool, map(code, c))), default=[""] * len(topics))
-    codes = [code(cell) for cell in cells]
-    unknown = [repr(cell) for cell, found in zip(cells, codes, strict=True) if cell and not found]
-    if len(unknown) > sum(map(bool, codes)):  # The column holds something else.
-        codes = [None] * len(topics)
-    elif unknown:
-        notify(f"Not on the map, since they are no ISO 3166 codes: {_some(unknown)}.")
-    return np.array(codes, dtype=object)
-
-
-def _some(entries: Sequence[str]) -> str:
-    more = len(entries) - _NAMED_IN_A_MESSAGE
-    return ", ".join(entries[:_NAMED_IN_A_MESSAGE]) + (f" and {more:,} more" if more > 0 else "")

@@ -14,6 +14,7 @@ from wikiweft.report.provenance import revisions, sources, versions
 from wikiweft.report.result import Result
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.table import Row, Table
+from wikiweft.workflows.matching.topics import bridging_snapshots
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.studies.study_file import Step, Study, read_study
 from wikiweft.workflows.studies.study_record import Record, key_of
@@ -93,6 +94,8 @@ class _Runner:
     def analysis(self, step: Step) -> Row:
         patterns = _snapshot_patterns(step)
         read = self._store.matching(patterns or self._store.names())
+        if "articles" in step.settings:  # It matches topics.
+            read += bridging_snapshots(self._store, read)
         key = key_of([self._key(step, read), versions()])
         # Suggestions also depend on the rejections in the workspace, and on a live wiki.
         fresh = step.command != "suggest" and self._record.is_current(step.name, key)

@@ -16,9 +16,10 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from wikiweft import progress
 from wikiweft.errors import UsageError, WikiweftError, check_choice
 from wikiweft.report.result import Result
+from wikiweft.text_files import read_text
 from wikiweft.workflows.registry import workflow
 
-MAX_FILE_BYTES = 1_000_000
+MAX_FILE_MEGABYTES = 1
 
 COMMANDS = {
     "source": ("import", "crawl", "sample"),
@@ -59,12 +60,11 @@ class Study:
 
 
 def read_study(path: Path) -> Study:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UsageError(f"{path} is over {MAX_FILE_BYTES:,} bytes; move long lists to own files.")
+    text = read_text(path, MAX_FILE_MEGABYTES, "move long lists to their own files")
     try:
-        return _study(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
-    except (UnicodeError, RecursionError, tomllib.TOMLDecodeError) as error:
-        raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from error
+        return _study(tomllib.loads(text), path)
+    except (RecursionError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{path} is not TOML: {error}.") from error
     except WikiweftError as error:
         raise type(error)(f"{path}: {error}") from error
 

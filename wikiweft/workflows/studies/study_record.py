@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from wikiweft.report.files import replacing
 from wikiweft.report.provenance import ATTRIBUTION, versions
 
 _RECORD = "record.json"
+_LOGIN = re.compile(r'(?<=://)(?:[^/"\\]|\\.)*@')  # In a wiki's address. Records are published.
 
 
 class Record:
@@ -37,7 +39,7 @@ class Record:
         }
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / _RECORD) as file:
-            json.dump(content, file, ensure_ascii=False, indent=1)
+            file.write(_LOGIN.sub("", json.dumps(content, ensure_ascii=False, indent=1)))
 
     def checksums(self, inputs: Mapping[str, Path]) -> dict[str, str | None]:
         """SHA-256 of each file or folder. One that is unchanged, or gone, is not read again."""

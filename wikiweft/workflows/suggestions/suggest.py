@@ -1,7 +1,7 @@
 """Missing links, from a snapshot or from a live wiki."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from wikiweft.report.files import FilePath, check_target, replacing
 from wikiweft.report.result import Detail, Result
 from wikiweft.report.wikitable import write_wikitable
 from wikiweft.store.snapshot import Snapshot
-from wikiweft.textnet.settings import TextSettings, read_stop_words
+from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.titles import is_url
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.suggestions.proposals import Prepared, prepared, require_enough_links
 from wikiweft.workflows.suggestions.rejections import Rejected, wiki_of
 from wikiweft.workflows.suggestions.suggestion_rows import anchored_rows, see_also_rows
+from wikiweft.workflows.text_options import text_options
 
 MIN_SCORE = 0.3
 # The model has seen that nobody links an orphan, and scores all links to one low.
@@ -81,14 +82,12 @@ def suggest(
         )
     if wikitable:
         check_target(wikitable)
-    extra = read_stop_words(stop_words) if stop_words else frozenset()
-    given = TextSettings(lemmatizer=lemmatizer, stop_words=extra)
+    settings_for = text_options(language, lemmatizer, stop_words)
     wanted = _Wanted(incoming, see_also, limit, min_score, unfiltered)
 
     def answer(workspace: Session, stored: Snapshot, title: str | None) -> Result:
         stored.require_text()
-        settings = replace(given, language=language or stored.language)
-        settings.check()
+        settings = settings_for(stored.language)
         if validate:
             from wikiweft.workflows.suggestions.suggestion_check import validation
 

@@ -24,6 +24,7 @@ class Spool:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder or Path(tempfile.gettempdir())
+        self._option = "--db" if folder else "TMPDIR"
         self._lock = threading.Lock()
         with self._writing():
             self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
@@ -52,5 +53,5 @@ class Spool:
         except OSError as error:
             raise WikiweftError(
                 f"Cannot write a temporary file in {self._folder} ({error.strerror}); "
-                "free some space there, or choose another folder with --db."
+                f"free some space there, or choose another folder with {self._option}."
             ) from error

@@ -1,0 +1,52 @@
+"""The command as a process of its own, which may do what a library must not."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from typing import NoReturn
+
+INTERRUPTED = 130
+_GRACE_SECONDS = 1.5  # Longer than a crawl waits for answers that are on their way.
+_SHOW_CURSOR = b"\x1b[?25h\n"
+
+
+def run() -> NoReturn:
+    _obey_ctrl_c_promptly()
+    sys.meta_path.insert(0, _WithoutPandas())
+    from wikiweft.cli.app import main
+
+    status = main()
+    gc.freeze()  # Or the exit would search every loaded library for garbage.
+    sys.exit(status)
+
+
+class _WithoutPandas:
+    """No command uses pandas, but Arrow spends a third of a second on it if it is installed."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _obey_ctrl_c_promptly() -> None:
+    """Compiled loops do not hear Ctrl-C, so end the process if it has not ended by itself.
+
+    That loses nothing, for the same reasons that a kill does not.
+    """
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.detach())
+
+    def watch() -> None:
+        while heard.recv(1)[0] != signal.SIGINT:
+            pass
+        time.sleep(_GRACE_SECONDS)
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR)
+        os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
