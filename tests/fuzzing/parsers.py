@@ -1,0 +1,218 @@
+"""Each parser that we wrote: sound inputs, and what must hold of whatever it makes of any input.
+
+A parser takes a folder to work in and its files' contents. It may refuse them with a
+`WikiweftError`, and may raise nothing else.
+"""
+
+import json
+import shutil
+from html import escape
+
+import numpy as np
+
+import wikiweft
+from tests.importers.dump_files import page, revision, sql, xml
+from tests.importers.test_text_folder import LYNX
+from wikiweft.concept.reading import read_articles
+from wikiweft.crawler.address import Address
+from wikiweft.importers.plain_text import paragraphs
+from wikiweft.textnet.settings import TextSettings
+from wikiweft.wiki.article import Article, Paragraph
+from wikiweft.wiki.document import Document
+from wikiweft.wiki.html import parse_page
+from wikiweft.wiki.site import Site
+from wikiweft.wiki.titles import typed_title
+from wikiweft.wiki.wikitext import parse_wikitext
+from wikiweft.workflows.importing import import_files
+from wikiweft.workflows.matching.topic_lists import read_topics
+from wikiweft.workflows.session import Session
+from wikiweft.workflows.studies.demo import STUDY
+from wikiweft.workflows.studies.study_file import read_study
+
+WIKITEXT = """{{Infobox|a=[[Sun]]|b={{{1|x}}}}}<!-- [[Io]] -->
+\'\'\'Mars\'\'\' ({{lang|la|[[Mars (god)|Mars]]}}; {{convert|5|to|6|km}}) is a [[planet]]s&nbsp;x.<ref>[[A]]</ref>
+[[File:M.png|thumb|The [[Moon#Core|moon]] [http://a.b c]]] <nowiki>[[no]]</nowiki> -{zh-hans:a;zh-hant:b}-
+== Sky ==
+{| class=x
+| [[Cell]]
+|}
+* [[List]]
+<table><tr><td>x</td></tr></table> <b>Red</b><br/>__NOTOC__ [[fr:Mars]] [[:Help:A|b]] <math>x</math>
+"""  # noqa: E501
+HTML = """<html lang="en"><head><link rel="canonical" href="https://en.wikipedia.org/wiki/Mars">
+<meta property="mw:pageId" content="7"><meta property="dc:modified" content="2020-01-02T00:00Z">
+<script>RLCONF={"wgPageName":"Mars","wgRevisionId":12,"wgWikibaseItemId":"Q111",
+"wgNamespaceNumber":0,"wgRedirectedFrom":"Red_planet"};</script></head><body>
+<h1 id="firstHeading">Mars</h1><div id="mw-content-text"><div class="mw-parser-output">
+<p><b>Mars</b> is a <a href="/wiki/Planet" class="mw-redirect"> red <i>planet</i></a>,<br>
+<sup class="reference">[1]</sup> <a rel="mw:WikiLink" href="./Caf%C3%A9#x">near</a></p>
+<h2>Sky</h2><ul><li><a href="/w/index.php?title=Io">Io</a></ul>
+<a class="image" href="/wiki/File:M.png"><img></a></div></div>
+<div id="catlinks"><a href="/wiki/Category:Sky">Sky</a></div>
+<!-- Saved in parser cache with key enwiki:pcache:idhash:7-0 and timestamp 20240101000000 \
+and revision id 12 --></body></html>"""
+PROSE = "The U.S. rovers' 2 wheels, e.g. C++ and Node.js, don't turn. L'été de l'homme: AT&T-based!"
+HISTORY = xml(
+    page(1, "Mars", revision(1, "2004-01-01", "[[Io]]"), revision(2, "2006-01-01", "[[fr:M]]", 1)),
+    page(
+        2, "Io", revision(3, "2004-01-01", "[[Ares]] {{dab}}"), revision(4, "2005-01-01", None, 3)
+    ),
+    page(3, "Ares", revision(5, "2004-01-01", "#REDIRECT [[Mars]]"), redirect="Mars"),
+    page(4, "Portal:Sky", "[[Mars]]", namespace=100),
+)
+_PAGES = [(1, 0, "Mars", 0), (2, 0, "L'Io_\\", 0), (3, 0, "Ares", 1), (4, 1, "Mars", 0)]
+SQL = {
+    "page.sql": sql("page", [(*each, 0.5, 9, None) for each in _PAGES]),
+    "redirect.sql": sql("redirect", [(3, 0, "Mars", "", None)]),
+    "linktarget.sql": sql("linktarget", [(1, 0, "Ares"), (2, 0, "L'Io_\\"), (3, 0, "Red")]),
+    "pagelinks.sql": sql("pagelinks", [(1, 0, 2), (2, 0, 1), (2, 0, 3)]),
+    "props.sql": sql(
+        "page_props", [(1, "wikibase_item", "Q111", None), (2, "disambiguation", "", 0)]
+    ),
+    "langlinks.sql": sql("langlinks", [(1, "fr", "Mars (planète)")]).replace(b"'fr'", b"0x6672"),
+}
+_DESCRIPTION = {"wikiweft": 1, "source": "test", "link_definition": "given", "redirects": "none"}
+_DESCRIPTION |= {"date": "2020-01-01", "edition": "en", "site": {}, "counts": {"x": 1}}
+_TEXT = {"title": "A", "paragraphs": [["", "To B."]], "links": [["B", "B", 0, 3, False]]}
+EXPORTED = f"""<graphml><key id="d" attr.name="description"/><key id="t" attr.name="text"/>
+<key id="p" attr.name="page_id"/><key id="a" attr.name="aliases"/><key id="f" attr.name="followed"/>
+<key id="l" attr.name="language_links"/><key id="e" attr.name="exact_title"/>
+<graph edgedefault="directed"><data key="d">{json.dumps(_DESCRIPTION)}</data>
+<node id="A"><data key="t">{json.dumps(_TEXT)}</data><data key="p">1</data></node>
+<node id="B"><data key="a">["C"]</data><data key="l">{{"fr": "Bé"}}</data>
+<data key="t">"[[A]]"</data><data key="e">"B"</data></node>
+<edge source="A" target="B"><data key="f">true</data></edge></graph></graphml>"""
+GEXF = f"""<?xml version="1.0" encoding="UTF-8"?><gexf><graph defaultedgetype="directed">
+<attributes class="node"><attribute id="0" title="title"/></attributes><nodes>
+<node id="1" label="Mars"><attvalues><attvalue for="0" value="{escape("A&B")}"/></attvalues></node>
+<node id="2" label="Io"/></nodes><edges><edge source="1" target="2" type="undirected"/></edges>
+</graph></gexf>"""
+
+
+def _text(files):
+    (content,) = files.values()
+    return content.decode(errors="replace")
+
+
+def _written(folder, files):
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return [folder / name for name in files]
+
+
+def _check_article(article):
+    for link in article.links:
+        assert link.target
+        assert article.paragraphs[link.paragraph].text.startswith(link.anchor, link.start)
+    assert Document.from_article(article).read(article.title, Site()) == article
+
+
+def wikitext(folder, files):
+    _check_article(parse_wikitext("Mars", _text(files), Site()))
+
+
+def html(folder, files):
+    if found := parse_page(*files.values(), title="Mars"):
+        _check_article(found.article)
+
+
+def plain_text(folder, files):
+    assert all(paragraph.text.strip() for paragraph in paragraphs("Kettle", _text(files)))
+
+
+def words(folder, files):
+    text = _text(files)
+    for language in ("en", "fr"):
+        for phrases in (False, True):
+            found = wikiweft.keywords(text, language=language, phrases=phrases)
+            assert all(term and np.isfinite(score) for term, score in found)
+    article = Article("Mars", (Paragraph("", text),))
+    tokens = read_articles([(0, article)], TextSettings(), with_links=True).tokens
+    assert (np.diff(tokens.starts) > 0).all()
+    assert (tokens.starts + tokens.lengths)[:-1].max(initial=0) <= len(text)
+
+
+def address(folder, files):
+    assert "\n" not in typed_title(_text(files))
+    assert "@" not in Address.of(_text(files)).origin
+
+
+def article_list(folder, files):
+    assert all(topic.name for topic in read_topics(*_written(folder, files)))
+
+
+def study_file(folder, files):
+    shutil.copy(STUDY.with_name("languages.csv"), folder)
+    study = read_study(*_written(folder, files))
+    assert json.dumps([step.settings for step in study.sources + study.analyses])
+
+
+def imported(folder, files, **options):
+    with Session(folder / "wikiweft.db", jobs=1) as session:
+        made = import_files(session, _written(folder, files), name="new", replace=True, **options)
+        for snapshot in made.snapshots:
+            titles = list(snapshot.titles)
+            assert len(set(titles)) == len(titles) == snapshot.article_count
+            links = snapshot.graph()
+            assert links.has_canonical_format
+            assert not links.diagonal().any()
+            assert set(snapshot.arrays["alias_targets"][:].tolist()) <= set(range(len(titles)))
+            for number, title in enumerate(titles[:20]):
+                assert title
+                assert snapshot.spellings(title)[title] == number
+                snapshot.article(number)
+
+
+def history(folder, files):
+    imported(folder, files, at=["2004-06-01", "2007-01-01"])
+
+
+_LINK_GRAPH = "page_id_from\tpage_title_from\tpage_id_to\tpage_title_to\r\n"
+_SOUND = {
+    "wikitext": (wikitext, [{"a": WIKITEXT}]),
+    "html": (html, [{"a": HTML}]),
+    "saved page": (imported, [{"Mars.html": HTML}]),
+    "plain text": (plain_text, [{"a": LYNX}, {"a": "Kettle\n\n== Kinds ==\n* Stove\nkettles\n"}]),
+    "words": (words, [{"a": PROSE}]),
+    "address": (address, [{"a": "https://me:pw@fr.m.example.org:80/w/index.php?title=A%20b#c"}]),
+    "article list": (
+        article_list,
+        [
+            {"a.csv": 'Mine\ntitle,group,fr,wikidata\n"Paris, Texas",x,Paris,Q1\nIo, moon,y,,\n'},
+            {"a.txt": "# List\n1. [[Mars|m]]\n2. fr.wikipedia.org/wiki/Lune\n3. Q5\n"},
+            {"a.nodes": "2\n0\n7\n"},
+        ],
+    ),
+    "study file": (study_file, [{"a.toml": STUDY.read_text(encoding="utf-8")}]),
+    "XML dump": (imported, [{"a.xml": HISTORY}]),
+    "history dump": (history, [{"a.xml": HISTORY}]),
+    "SQL dump": (imported, [SQL]),
+    "edge list": (
+        imported,
+        [
+            {"a.csv": 'Mine\nsource,target,weight\n"A, b",C%C3%A9,1\nC_d,"A, b",2\nE,,\n'},
+            {"a.txt": "# Undirected graph\n0 1\n1 2\n2 0\n", "names.txt": "0 A b\n1 C\n2 D\n"},
+            {"a.dat": "3\n2\n1 2\n2 3\n", "a.names": "A\nB\nC\n"},
+            {"a.csv": "3 2\n0 1\n1 2\n0\tA\n1\tB\n2\tC\n"},
+            {"a.tsv": "from\tto\nA\tB\nB\tC\n", "r.csv": "redirect,target\nC,A\n"},
+        ],
+    ),
+    "WikiLinkGraphs": (
+        imported,
+        [
+            {"a.csv": _LINK_GRAPH + '1\tA\t2\t"""B"" c"\r\n2\t"""B"" c"\t1\tA\r\n3\tC\t1\tA\r\n'},
+            {"a.csv": _LINK_GRAPH + "1\tA\t2\tB\r\n", "r.csv": "page_id,redirect_id\n2,1\n"},
+        ],
+    ),
+    "graph file": (imported, [{"a.graphml": EXPORTED}, {"a.gexf": GEXF}]),
+}
+PARSERS = {
+    name: (
+        parse,
+        [
+            {file: text.encode() if isinstance(text, str) else text for file, text in each.items()}
+            for each in inputs
+        ],
+    )
+    for name, (parse, inputs) in _SOUND.items()
+}
