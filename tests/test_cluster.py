@@ -1,7 +1,9 @@
+import gc
 import os
 import random
 import shutil
 import socket
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -78,6 +80,18 @@ def test_work_in_flight_is_bounded(cluster, tmp_path):
         for done, outcome in enumerate(remote.workers.map(abs, tasks, ahead=3)):
             assert outcome == done
             assert len(taken) <= done + 6
+
+
+def test_the_coordinator_keeps_no_task_that_is_done(cluster, tmp_path):
+    with Session(tmp_path / "w.db", jobs=1, cluster=cluster.address) as remote:
+        tracemalloc.start()
+        try:
+            tasks = (os.urandom(500_000) for _ in range(60))
+            assert sum(remote.workers.map(len, tasks)) == 30_000_000
+            gc.collect()
+            assert tracemalloc.get_traced_memory()[0] < 10_000_000
+        finally:
+            tracemalloc.stop()
 
 
 def test_a_missing_or_mismatched_worker_is_a_clear_error(cli, tmp_path, monkeypatch):

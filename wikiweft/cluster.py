@@ -23,6 +23,7 @@ class Cluster(Executor):
     def __init__(self, address: str) -> None:
         if not find_spec("distributed"):
             raise WikiweftError("--cluster needs Dask; run: pip install 'wikiweft[cluster]'")
+        from dask import config
         from distributed import Client
 
         self._address = address
@@ -30,7 +31,9 @@ class Cluster(Executor):
         logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            # Or the client would keep its last thousand messages, with their texts.
+            with config.set({"distributed.admin.low-level-log-length": 0}):
+                self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
             raise WikiweftError(
                 f"No Dask scheduler answers at {address}; check the address, or start one with "

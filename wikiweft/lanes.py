@@ -136,7 +136,7 @@ def keep(_: Any, lanes: Any, mask: Any) -> Any:
 
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
-    """The sum of float64 lanes, added pairwise in a fixed order."""
+    """The sum of the lanes, added pairwise in a fixed order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
@@ -148,7 +148,7 @@ def total(_: Any, lanes: Any) -> Any:
             vector = builder.fadd(low, high)
         return builder.extract_element(vector, ir.IntType(32)(0))
 
-    return types.float64(lanes), generate
+    return types.Float(f"float{lanes.bits}")(lanes), generate
 
 
 @intrinsic

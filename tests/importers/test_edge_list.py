@@ -162,6 +162,7 @@ def test_a_table_of_redirects_is_folded_in(session):
         ({"f": "3\n2\n1 2\n"}, "but has only 1 links"),
         ({"f": "3\n1\n1 2\n2 3\n"}, "but has more links"),
         ({"f": "3\n1\n0 2\n"}, "a link to node 0"),
+        ({"f": '3 2\n0 1\n1"\n'}, "line 3, has 1 of 2 columns"),
         ({"f": "999999999999\n1\n1 2\n"}, "far more nodes"),
         ({"f": "3\n1\n1 2\n", "names": "A\nB\n"}, "2 names for 3 pages"),
         ({"f": "1 2\n2 3\n", "names": "A\nB\nC\nD\nE\n"}, "5 names"),

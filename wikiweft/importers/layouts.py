@@ -125,7 +125,9 @@ def _counted(table: TextTable) -> Layout | None:
         return None
     top, nodes, links = top.after(1), int(first[1]), int(first[2])
     pairs, rest = top.sample[:links], top.sample[links:]
-    in_range = all(_is_number(cell) and int(cell) < nodes for row in pairs for cell in row[:2])
+    in_range = all(
+        _is_number(cell) and int(unquote_cell(cell)) < nodes for row in pairs for cell in row[:2]
+    )
     adds_up = not table.complete or (len(pairs) == links and len(rest) in (0, nodes))
     more_links = rest and all(_is_number(cell) for row in rest for cell in row)
     if pairs and in_range and adds_up and not more_links:
@@ -176,7 +178,7 @@ def _mostly(answers: list[bool]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return re.fullmatch(r'"?[0-9]{1,18}"?', cell) is not None
+    return re.fullmatch("[0-9]{1,18}", unquote_cell(cell)) is not None
 
 
 def _is_quantity(cell: str) -> bool:

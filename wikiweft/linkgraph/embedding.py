@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from wikiweft.errors import check_range
 
+# Raise this whenever the same graph, settings and seed would give other vectors.
+RULES_VERSION = 2
+
 # Measured on an AMD EPYC core, at 128 dimensions and a window of 10.
-_SECONDS_PER_STEP_IN_CACHE, _SECONDS_PER_STEP = 0.9e-6, 1.7e-6
+_SECONDS_PER_STEP_IN_CACHE, _SECONDS_PER_STEP = 1.4e-6, 2.6e-6
 _CACHE_BYTES = 50e6
 
 

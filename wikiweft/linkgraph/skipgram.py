@@ -8,14 +8,11 @@ work becomes small dense products.
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
+from numba import njit
 
-from wikiweft.lanes import LANES, intrinsic, lane_rows, load, prefetch, spread, store
+from wikiweft.lanes import LANES, lane_rows, load, prefetch, spread, store, total
 from wikiweft.linkgraph.walks import below, fraction, random_bits
 
 NEGATIVES = 5
@@ -25,10 +22,11 @@ FIRST_RATE, LAST_RATE = 0.025, 0.0001
 
 _SAFE_STEP = 10 * FIRST_RATE
 _GROUP = 4  # Steps of a walk trained together. The kernel is written out for four.
-_POOL = 32  # With fewer, the vectors are measurably noisier than word2vec's.
+# About as many as word2vec draws for one step. With fewer, the vectors are noisier than its.
+_POOL = 56
 # Group g reads the noise list at g × _FRESH + k × _STRIDE. So each entry serves four groups that
 # are about 60 apart: far enough to be unrelated, and near enough to be still in the cache.
-_FRESH, _STRIDE = 8, 61
+_FRESH, _STRIDE = _POOL // 4, 61
 
 
 @dataclass(frozen=True)
@@ -120,18 +118,6 @@ def _draw(shares: np.ndarray, alias: np.ndarray, state: np.uint64, drawn: np.nda
         node = below(bits, np.int64(len(alias)))
         other = np.uint64(alias[node])
         drawn[place] = node if fraction(bits) < shares[node] else other
-
-
-@intrinsic
-def _total(_: Any, lanes: Any) -> Any:
-    """The sum of sixteen float32 lanes."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), arguments[0].type])
-        add = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fadd.v16f32")
-        return builder.call(add, [ir.FloatType()(-0.0), arguments[0]], fastmath=["reassoc"])
-
-    return types.float32(lanes), generate
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -237,8 +223,8 @@ def _multiply(
             with_b = with_b + theirs * load(inputs, b + line)
             with_c = with_c + theirs * load(inputs, c + line)
             with_d = with_d + theirs * load(inputs, d + line)
-        products[slot, 0], products[slot, 1] = _total(with_a), _total(with_b)
-        products[slot, 2], products[slot, 3] = _total(with_c), _total(with_d)
+        products[slot, 0], products[slot, 1] = total(with_a), total(with_b)
+        products[slot, 2], products[slot, 3] = total(with_c), total(with_d)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")

@@ -13,6 +13,7 @@ from wikiweft.store.arrays import StoredArray
 Array = np.ndarray | StoredArray
 
 _BLOCK = 1 << 16
+_DECODED_AT_ONCE = 4096
 _FEW = 200
 _NEAR_SIMILARITY = 65
 
@@ -38,8 +39,8 @@ class TitleList(Sequence[str]):
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), _BLOCK):
-            yield from self[start : start + _BLOCK]
+        for start in range(0, len(self), _DECODED_AT_ONCE):
+            yield from self[start : start + _DECODED_AT_ONCE]
 
     @overload
     def __getitem__(self, index: int) -> str: ...

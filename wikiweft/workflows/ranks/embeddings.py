@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wikiweft.errors import WikiweftError
-from wikiweft.linkgraph.embedding import Settings
+from wikiweft.linkgraph.embedding import RULES_VERSION, Settings
 from wikiweft.parallel import Workers
 from wikiweft.progress import notify, progress
 from wikiweft.report.files import replacing
@@ -41,7 +41,7 @@ def embeddings(
 
     def key(seed: int) -> dict[str, Any]:
         numbers = {name: float(value) for name, value in asdict(settings).items()}
-        return {**numbers, "seed": seed, "directed": directed}
+        return {**numbers, "seed": seed, "directed": directed, "rules": RULES_VERSION}
 
     runs = [
         (snapshot, seed, snapshot.cached("node2vec", key(seed)).get("vectors"))
