@@ -155,6 +155,8 @@ def test_a_table_of_redirects_is_folded_in(session):
         ({"f": "A B\nC D\nNew York E\n"}, "line 3, has titles with spaces"),
         ({"f": "A,B\nC,Zoë\n".encode("cp1252")}, "line 2, is not UTF-8"),
         ({"f": "A,B\n".encode("utf-16")}, "is not UTF-8"),
+        ({"f": "source,target\nA,B\n#NAME?,C\n"}, "line 3, has the spreadsheet error #NAME"),
+        ({"f": "source,target\nA,#N/A\n"}, "line 2, has the spreadsheet error #N/A"),
         ({"f": "Mars\nVenus\n"}, "has one column"),
         ({"f": NUMBERED.replace("1984", "Sun")}, "lists pages but no links"),
         ({"f": "kind,who,whom\nLink,A,B\nLink,B,C\n"}, "call the two ends"),
@@ -215,3 +217,13 @@ def test_frahms_archive_imports_as_it_is(session, data):
 def test_a_number_is_one_node_however_a_spreadsheet_wrote_it(session):
     snapshot = imported(session, {"f": 'source,target\n-,\n1,"1,000"\n1000,1.0\n'})
     assert rows_of(snapshot) == {"1": ["1000"], "1000": ["1"]}
+
+
+def test_a_title_at_one_end_is_never_linked_to_a_number_at_the_other(session):
+    files = {"f": "id_from,title_from,id_to\n1,Mars,2\n2,Venus,1\n"}
+    assert rows_of(imported(session, files)) == {"1": ["2"], "2": ["1"]}
+
+
+def test_a_list_of_names_may_spell_its_numbers_as_a_spreadsheet_does(session):
+    files = {"f": "source,target\n1,2\n", "names": "id,title\n1.0,Mars\n2.0,Venus\n"}
+    assert rows_of(imported(session, files)) == {"Mars": ["Venus"], "Venus": []}

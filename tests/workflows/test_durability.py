@@ -1,4 +1,4 @@
-"""Kills and full disks. `WIKIWEFT_KILLS=25` makes the long form, with that many kills a command."""
+"""Kills and full disks. `WIKIWEFT_KILLS=12` makes the long form: 204 kills in all."""
 
 import os
 import random

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import add_snapshot
+from tests.importers.dump_files import page, xml
 from tests.snapshot_views import rows_of
 from wikiweft import progress
 from wikiweft.errors import WikiweftError
@@ -146,3 +148,22 @@ def test_tables_named_txt_are_not_taken_for_articles(cli):
     Path("d/edges.txt").write_text("# links\nA\tB\nB\tC\n")
     (row,) = cli.rows("import", "d", "--name", "w")
     assert (row["links"], row["texts"]) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("endings", "missing"),
+    [
+        ("1.xml-p1p1000 2.xml-p1001p3000 2.xml-p3004p5000", None),
+        ("2.xml 3.xml", None),
+        ("1.xml 2.xml 4.xml", "Shard 3 is missing"),
+        ("1.xml-p1p1000 1.xml-p1901p3000", "pages 1,001 to 1,900 is missing"),
+    ],
+)
+def test_a_gap_between_shards_is_refused(cli, tmp_path, endings, missing):
+    names = [f"dewiki-20240501-pages-articles{ending}.bz2" for ending in endings.split()]
+    for number, name in enumerate(names, 1):
+        (tmp_path / name).write_bytes(bz2.compress(xml(page(number, f"T{number}", "A.")).encode()))
+    if missing:
+        assert missing in cli.error("import", *names, "--name", "s")
+    else:
+        assert cli.rows("import", *names, "--name", "s")[0]["articles"] == len(names)

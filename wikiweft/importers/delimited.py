@@ -10,8 +10,11 @@ DELIMITERS = (TAB, ";", "|", ",")  # The less likely inside a title, the earlier
 HEADER_WITHIN = 50  # Lines of title and export details that may stand above a header.
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
+
 # A title on a wiki holds no "#", and URL-encoded ones start with "%" and two hexadecimal digits.
-_REMARK = re.compile(r"""[ \t]*(?:#|%(?:%|[ \t]|$)|```|"?sep=."?$)""")
+_ERROR = "|".join(map(re.escape, SPREADSHEET_ERRORS))
+_REMARK = re.compile(rf"""[ \t]*(?!{_ERROR})(?:#|%(?:%|[ \t]|$)|```|"?sep=."?$)""")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%`]')
 

@@ -102,8 +102,11 @@ def read_layout(path: Path) -> Layout:
 
 
 def _match(header: list[str]) -> tuple[Role, tuple[Column, ...]] | None:
-    # Where an end of a link has both a number and a title, the title wins.
-    keys = sorted(enumerate(map(column_key, header)), key=lambda key: "id" in key[1])
+    keys = list(enumerate(map(column_key, header)))
+    # A link's ends are read by title if both have one, and else by number.
+    titled = [key for _, key in keys if "id" not in key]
+    ends = [any(re.fullmatch(end, key) for key in titled) for end in (_SOURCE, _TARGET)]
+    keys.sort(key=lambda key: ("id" in key[1]) == (ends[0] == ends[1]))
     for role, patterns in _HEADERS.items():
         found = [next((at for at, key in keys if re.fullmatch(each, key)), -1) for each in patterns]
         if min(found) >= 0:

@@ -13,7 +13,7 @@ from wikiweft.errors import WikiweftError
 from wikiweft.importers.columns import Column
 from wikiweft.importers.delimited import SPACE, TAB
 from wikiweft.importers.layouts import Layout
-from wikiweft.importers.names import TEXT, as_titles
+from wikiweft.importers.names import TEXT, as_titles, as_whole_numbers
 from wikiweft.importers.tables import Table, read_columns
 from wikiweft.importers.text_table import TextTable
 from wikiweft.progress import Advance
@@ -86,7 +86,8 @@ def _keys_and_titles(layout: Layout, advance: Advance | None) -> list[pa.Array]:
         columns = pc.extract_regex(lines, r"^\s*(?P<key>\S*)\s*(?P<title>.*)").flatten()
     else:
         columns = whole_columns(table, layout.columns, advance)
-    return [as_titles(column) for column in columns]
+    keys, titles = map(as_titles, columns)
+    return [as_whole_numbers(keys), titles]
 
 
 def _line_numbers(numbers: range, lines: int) -> np.ndarray:

@@ -95,6 +95,8 @@ def format_of(path: Path) -> Format:
         return "html"
     if path.suffix.lower() in PAGE_SUFFIXES:
         return "html"
+    if not content:
+        raise WikiweftError(f"{path} is empty; download or save it again.")
     if re.match(r'\[\s*[{\[]|\{\s*"', text):
         raise WikiweftError(f"{path} is JSON; {FORMATS}.")
     return "sql" if _SQL.search(text) else "table"

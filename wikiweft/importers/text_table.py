@@ -15,7 +15,7 @@ from pyarrow import csv
 from wikiweft.errors import WikiweftError
 from wikiweft.importers import delimited
 from wikiweft.importers.columns import Column, Piece
-from wikiweft.importers.delimited import LINE_END, SPACE, TAB
+from wikiweft.importers.delimited import LINE_END, SPACE, SPREADSHEET_ERRORS, TAB
 from wikiweft.importers.streams import open_stream
 from wikiweft.progress import Advance
 from wikiweft.text_files import decode
@@ -138,6 +138,8 @@ class TextTable:
         texts = [array for array in arrays.values() if pa.types.is_string(array.type)]
         if any(pc.min(pc.binary_length(array)).as_py() == 0 for array in texts):
             return None
+        if b"#" in content and any(map(_has_error_cells, texts)):
+            return None
         if pa.types.is_string(arrays["0"].type) and self._has_other_lines(content, arrays["0"]):
             return None
         return [arrays[str(column.position)] for column in columns]
@@ -160,6 +162,8 @@ class TextTable:
             try:
                 self._check_width(cells, width, columns)
                 for column, found in zip(columns, values, strict=True):
+                    if written[column.position] in SPREADSHEET_ERRORS:
+                        raise ValueError(f"has the spreadsheet error {written[column.position]}")
                     cell = _value(cells[column.position], column)
                     as_written = self.delimiter == TAB and not column.numeric
                     found.append(written[column.position] if as_written else cell)
@@ -223,6 +227,10 @@ def open_text(path: Path, content: bytes, is_header: Callable[[list[str]], bool]
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _has_error_cells(cells: pa.Array) -> bool:
+    return pc.any(pc.is_in(cells, pa.array(SPREADSHEET_ERRORS))).as_py()
 
 
 def _well_quoted(content: bytes, delimiter: str) -> bool:

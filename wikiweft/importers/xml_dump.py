@@ -11,6 +11,7 @@ from pathlib import Path
 
 from wikiweft.errors import UsageError, WikiweftError
 from wikiweft.importers.job import Imported, ImportJob
+from wikiweft.importers.shards import check_shards
 from wikiweft.importers.streams import reading, side_by_side
 from wikiweft.importers.xml_edition import DatedPages
 from wikiweft.importers.xml_pieces import Header, pieces, read_header
@@ -28,6 +29,7 @@ _ENOUGH_TO_JUDGE = 1000  # Pages, before a dump of the wrong kind is refused in 
 
 
 def read(job: ImportJob) -> Imported:
+    check_shards(job.paths)
     header = _shared_header(job.paths)
     dates = _dates(job)
     moments = tuple(int(datetime.fromisoformat(f"{date}T00:00Z").timestamp()) for date in dates)
