@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,13 +63,11 @@ def run(command: Sequence[object], **options: Any) -> Run:
         start = time.perf_counter()
         process = psutil.Popen([str(part) for part in command], **{"stdout": output, **options})
         peak = 0
-        while True:
-            try:
-                status = process.wait(0.1)
-                break
-            except psutil.TimeoutExpired:
+        with ThreadPoolExecutor(1) as waiter:
+            ended = waiter.submit(lambda: (process.wait(), time.perf_counter() - start))
+            while not wait([ended], 0.05).done:
                 peak = max(peak, _resident_bytes(process))
-        seconds = time.perf_counter() - start
+        status, seconds = ended.result()
         if status:
             raise subprocess.CalledProcessError(status, process.args)
         output.seek(0)

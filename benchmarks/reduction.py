@@ -8,16 +8,14 @@ takes some thousands of units, so its result is kept between runs.
 
 import argparse
 import time
-from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from benchmarks.graphs import wikipedia_like
 from benchmarks.harness import best_of, own_peak_mb, print_table, scratch_folder
+from benchmarks.series import google_parts, series
 from wikiweft import reduced_google_matrix
-
-ALPHA = 0.85
 
 
 def choose(links: sparse.csr_array, count: int, choice: str) -> np.ndarray:
@@ -27,49 +25,10 @@ def choose(links: sparse.csr_array, count: int, choice: str) -> np.ndarray:
     return np.random.default_rng(0).choice(by_fame[: pool[choice]], count, replace=False)
 
 
-def google_parts(links: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
-    """G as a sparse matrix, and a row that is added to each of its rows."""
-    degrees = np.diff(links.indptr)
-    values = np.repeat(ALPHA / np.maximum(degrees, 1), degrees)
-    steps = sparse.csr_array((values, links.indices, links.indptr), links.shape)
-    return steps.T.tocsr(), np.where(degrees > 0, 1 - ALPHA, 1) / len(degrees)
-
-
 def power_step_seconds(links: sparse.csr_array) -> float:
     steps, jump = google_parts(links)
     vector = np.full(len(jump), 1 / len(jump))
     return best_of(lambda: steps @ vector + np.einsum("i,i", jump, vector), 7)[0]
-
-
-def series(links: sparse.csr_array, chosen: np.ndarray) -> dict[str, np.ndarray]:
-    steps, jump = google_parts(links)
-    outside = np.ones(len(jump))
-    outside[chosen] = 0
-
-    def leading(apply: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        vector, change = outside / outside.sum(), 1.0
-        while change > 1e-14:
-            following = outside * apply(vector)
-            following /= following.sum()
-            vector, change = following, np.abs(following - vector).sum()
-        return vector
-
-    right = leading(lambda vector: steps @ vector + jump @ vector)
-    left = leading(lambda vector: steps.T @ vector + jump * vector.sum())
-    left /= left @ right
-    term = steps[:, chosen].toarray() + jump[chosen]
-    direct, indirect = term[chosen], np.zeros((len(chosen),) * 2)
-    leaving = (steps @ right + jump @ right)[chosen]
-    projector = np.outer(leaving / leaving.sum(), left @ term)
-    change = 1.0
-    while change > 1e-14:
-        term[chosen] = 0
-        term -= np.outer(right, left @ term)
-        term = steps @ term + jump @ term
-        indirect += term[chosen]
-        change = np.abs(term[chosen]).max()
-    full = direct + projector + indirect
-    return {"full": full, "direct": direct, "projector": projector, "indirect": indirect}
 
 
 def main() -> None:

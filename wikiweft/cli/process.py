@@ -11,11 +11,13 @@ from typing import NoReturn
 
 INTERRUPTED = 130
 _GRACE_SECONDS = 1.5  # Longer than a crawl waits for answers that are on their way.
+_ALLOCATIONS_A_COLLECTION = 50_000  # At Python's usual rate, loading Numba sets off hundreds.
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
 def run() -> NoReturn:
     _obey_ctrl_c_promptly()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     sys.meta_path.insert(0, _WithoutPandas())
     from wikiweft.cli.app import main
 
