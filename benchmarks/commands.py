@@ -105,6 +105,7 @@ def functions(size):
     return {
         "keywords": "keywords(text)",
         "centralities": "centralities(words)",
+        "centralities (two)": "centralities(words, ['betweenness', 'closeness'])",
         "pagerank": "pagerank(graph)",
         "reduced_google_matrix": "reduced_google_matrix(graph, chosen)",
         "node2vec": f"node2vec(graph, walks={size.walks}, undirected=True)",
@@ -170,7 +171,7 @@ def peers(size, folder, step):
         "track": ("igraph", script("track").seconds),
         "reduce": ("SciPy", script("reduce").seconds),
         "wikiweft.keywords": ("YAKE", call("keywords", "joined")),
-        "wikiweft.centralities": ("igraph", call("centralities")),
+        "wikiweft.centralities (two)": ("igraph", call("centralities")),
         "wikiweft.pagerank": ("igraph", call("pagerank")),
         "wikiweft.reduced_google_matrix": ("SciPy", call("reduce")),
     }

@@ -129,6 +129,7 @@ def test_a_study_overwrites_nothing_that_it_did_not_make(cli, paper, session):
         ('name = "words"', 'name = "rank"', "two [[analysis]] parts are named 'rank'"),
         ('name = "demo"', "", "source 2: give it a name"),
         ('["links.csv"]', '["absent.csv"]', "absent.csv"),
+        ("links.csv", "links" * 99, "File name too long"),
         ("title =", "tilte =", "choose from title, lists, source, analysis"),
     ],
 )

@@ -65,6 +65,8 @@ def read_study(path: Path) -> Study:
         return _study(tomllib.loads(text), path)
     except (RecursionError, tomllib.TOMLDecodeError) as error:
         raise UsageError(f"{path} is not TOML: {error}.") from error
+    except OSError as error:
+        raise WikiweftError(f"{path}: {error.filename}: {error.strerror}.") from error
     except WikiweftError as error:
         raise type(error)(f"{path}: {error}") from error
 
