@@ -6,9 +6,10 @@ Both directions are here, so that they stay in step.
 import json
 import re
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from wikiweft.wiki.document import Document
 FORMAT = 1
 
 _START = '{"wikiweft": '
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _UNFIT_FOR_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
@@ -51,26 +53,35 @@ def article_columns(snapshot: Snapshot, *, with_text: bool) -> dict[str, Any]:
         order = np.argsort(targets, kind="stable")
         starts = np.searchsorted(targets[order], np.arange(count + 1))
         aliases = snapshot.aliases.take(order)
-        columns["aliases"] = _Lazy(range(count), lambda n: aliases[starts[n] : starts[n + 1]])
+
+        def aliases_of(rows: range) -> Iterator[list[str]]:
+            first = starts[rows.start]
+            block = aliases[first : starts[rows.stop]]
+            bounds = (starts[rows.start : rows.stop + 1] - first).tolist()
+            return (block[start:stop] for start, stop in pairwise(bounds))
+
+        columns["aliases"] = _Lazy(count, aliases_of)
     if languages := LanguageLinks(arrays):
-        columns["language_links"] = _Lazy(range(count), languages.of)
+        columns["language_links"] = _Lazy(count, partial(map, languages.of))
     if with_text and snapshot.text_count:
-        columns["text"] = _Lazy(range(count), lambda n: _text(snapshot.document(titles[n])))
+        columns["text"] = _Lazy(
+            count, lambda rows: (_text(snapshot.document(titles[n])) for n in rows)
+        )
     if any(_UNFIT_FOR_XML.search(title) for title in titles):
-        columns["exact_title"] = _Lazy(range(count), titles.__getitem__)
+        columns["exact_title"] = _Lazy(count, partial(map, titles.__getitem__))
     return columns
 
 
 @dataclass(frozen=True)
 class _Lazy:
-    rows: range
-    value: Callable[[int], Any]
+    count: int
+    values: Callable[[range], Iterable[Any]]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.count
 
     def __getitem__(self, index: slice) -> list[str | None]:
-        values = map(self.value, self.rows[index])
+        values = self.values(range(self.count)[index])
         return [None if value in (None, [], {}) else _json(value) for value in values]
 
 
@@ -83,8 +94,7 @@ def _text(document: Document | None) -> Any:
 
 
 def _json(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return _UNFIT_FOR_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _UNFIT_FOR_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(value))
 
 
 class Restored:

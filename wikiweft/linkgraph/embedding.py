@@ -8,7 +8,7 @@ from wikiweft.errors import check_range
 RULES_VERSION = 2
 
 # Measured on an AMD EPYC core, at 128 dimensions and a window of 10.
-_SECONDS_PER_STEP_IN_CACHE, _SECONDS_PER_STEP = 1.4e-6, 2.6e-6
+_SECONDS_PER_STEP_IN_CACHE, _SECONDS_PER_STEP = 1.3e-6, 2.1e-6
 _CACHE_BYTES = 50e6
 
 

@@ -1,6 +1,7 @@
 """A whole edition's links as CSV, TSV or Parquet, without a Python object for each."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any
 
 import numpy as np
@@ -57,7 +58,14 @@ def write_parquet(
         types[name] = pa.from_numpy_dtype(column.dtype) if hasattr(column, "dtype") else TEXT
     schema = pa.schema(types, metadata={"wikiweft": description})
     most = _TEXTS_AT_ONCE if "text" in columns else snapshot.article_count
-    with ParquetWriter(file, schema, compression="zstd", use_dictionary=["source"]) as writer:
+    with (
+        ParquetWriter(
+            file, schema, compression="zstd", use_dictionary=["source"], write_statistics=False
+        ) as writer,
+        ThreadPoolExecutor(1) as compressor,
+    ):
+        # Each batch is compressed while the next is gathered.
+        written: Future[Any] = compressor.submit(int)
         for rows in _rows(indptr, indices, np.diff(indptr) == 0, most):
             sources, no_link = rows["source"], rows["link"] < 0
             values = [titles.take(sources), titles.take(pa.array(rows["target"], mask=no_link))]
@@ -67,8 +75,10 @@ def write_parquet(
             for name, column in columns.items():
                 entries = pa.array(column[sources[0] : sources[-1] + 1], types[name])
                 values.append(entries.take(first_rows))
-            writer.write_batch(pa.record_batch(values, schema=schema))
+            written.result()
+            written = compressor.submit(writer.write_batch, pa.record_batch(values, schema=schema))
             advance(int(np.sum(~no_link)))
+        written.result()
 
 
 def _rows(

@@ -9,7 +9,6 @@ from typing import IO, Any
 from wikiweft.spreadsheet import guard
 from wikiweft.table import Table
 
-_MAYBE_SPECIAL = re.compile(r"""[,"\t\r\n]|^[^\w]""")
 # JSON escapes the other control characters itself.
 _TERMINAL_CONTROLS = re.compile("[\x7f-\x9f]")
 
@@ -49,7 +48,11 @@ def _cells(values: list[Any], delimiter: str) -> Iterable[str]:
             "" if it is None else _cell(it, delimiter) if isinstance(it, str) else str(it)
             for it in values
         ]
-    special = {it: _cell(it, delimiter) for it in filter(_MAYBE_SPECIAL.search, set(values))}
+    special = {
+        it: _cell(it, delimiter)
+        for it in values
+        if delimiter in it or '"' in it or not (it[:1].isalnum() and it.isprintable())
+    }
     return map(special.get, values, values) if special else values
 
 
