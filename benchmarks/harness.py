@@ -8,7 +8,9 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -62,11 +64,17 @@ def run(command: Sequence[object], **options: Any) -> Run:
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         process = psutil.Popen([str(part) for part in command], **{"stdout": output, **options})
-        peak = 0
+        peak, family = 0, [process]
         with ThreadPoolExecutor(1) as waiter:
             ended = waiter.submit(lambda: (process.wait(), time.perf_counter() - start))
-            while not wait([ended], 0.05).done:
-                peak = max(peak, _resident_bytes(process))
+            for poll in count():
+                if wait([ended], 0.05).done:
+                    break
+                with suppress(psutil.NoSuchProcess):
+                    # Looking for workers reads every process, which takes time from the command.
+                    if poll % 10 == 0:
+                        family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(each.memory_info().rss for each in family))
         status, seconds = ended.result()
         if status:
             raise subprocess.CalledProcessError(status, process.args)
@@ -93,10 +101,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def _resident_bytes(process: psutil.Process) -> int:
-    try:
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    except psutil.NoSuchProcess:
-        return 0
