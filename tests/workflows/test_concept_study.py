@@ -161,7 +161,7 @@ def test_bad_input_gets_one_line(cli, session, planets, arguments, status, messa
 def test_empty_texts_score_nothing(cli, session):
     add_snapshot(session, "s", LINKS, texts={"Mars": "", "Venus": "The, and; 12."})
     assert {row["jaccard"] for row in cli.rows("evaluate", "s")} == {0}
-    assert cli.rows("concepts", "s") == []
+    assert cli.rows("concepts", "s") == cli.rows("concepts", "s") == []
 
 
 def test_wikispeedia_lands_near_an_independent_calculation(cli, data, unpacked):
