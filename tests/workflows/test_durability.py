@@ -32,7 +32,7 @@ COMMANDS = {
     "remove": ["remove", "spare"],
     "evaluate": ["evaluate", "old", "--measure", "degree", "--format", "csv", "--jobs", "2"],
     "rank": ["rank", "old", "--format", "csv"],
-    "reduce": ["reduce", "old", "--around", "T0", "--size", "8", "--format", "csv"],
+    "reduce": ["reduce", "old", "--around", "T0", "--size", "40", "--format", "csv"],
     "run": ["run", "study.toml"],
     "archive": ["import", "both.zip", "--name", "new"],
     "keywords": ["keywords", "--snapshot", "old", "--phrases", "--format", "csv", "--jobs", "1"],
@@ -95,6 +95,17 @@ class Trial:
         assert process.returncode == 0, err
         tables = {path.name: path.read_bytes() for path in self.folder.glob("*/*.csv")}
         return out if "csv" in self.arguments else "", tables, self.snapshots()
+
+    def fail_past(self, limit):
+        """The error of a run in which no file may grow past `limit` bytes."""
+        process = self.start(
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+            env=os.environ
+            | {"PYTHONDONTWRITEBYTECODE": "1"},  # The limit would cut that short too.
+        )
+        _, err = process.communicate(timeout=300)
+        assert (process.returncode, "Traceback" in err) == (1, False), err
+        return err.splitlines()[-1]
 
     def snapshots(self):
         with closing(sqlite3.connect(self.folder / "wikiweft.db")) as connection:
@@ -182,20 +193,23 @@ def test_a_killed_coordinator_resumes(prepared, tmp_path):
         check_kills(lambda: copied(prepared, tmp_path, evaluate), "cluster")
 
 
-@pytest.mark.parametrize("command", ["import", "crawl", "evaluate"])
+@pytest.mark.parametrize("command", [each for each in COMMANDS if each != "remove"])
 def test_a_full_disk_loses_nothing(trial, command):
     expected = trial(command).finish()
     cramped = trial(command)
     before = cramped.snapshots()
-    limit = (cramped.folder / "wikiweft.db").stat().st_size + 8192
-    process = cramped.start(
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit,) * 2)
-    )
-    _, err = process.communicate()
-    assert (process.returncode, "Traceback" in err) == (1, False)
-    assert "space" in err.splitlines()[-1]
+    assert "space" in cramped.fail_past((cramped.folder / "wikiweft.db").stat().st_size)
     assert cramped.snapshots() == before
     assert cramped.finish() == expected
+
+
+@pytest.mark.parametrize("file", ["old.graphml", "old.parquet", "old.csv"])
+def test_an_export_to_a_full_disk_leaves_the_earlier_file(prepared, tmp_path, file):
+    export = copied(prepared, tmp_path, ["export", "old", file])
+    (export.folder / file).write_bytes(b"earlier")
+    assert f"{file}: File too large" in export.fail_past(20_000)
+    assert (export.folder / file).read_bytes() == b"earlier"
+    assert not list(export.folder.glob(".wikiweft-*"))
 
 
 def test_ctrl_c_stops_quietly_and_loses_nothing(trial):
