@@ -52,6 +52,10 @@ class TextTable:
     def width(self) -> int:
         return len(self.header) if self.header else mode(map(len, self.sample or [[""]]))
 
+    @cached_property
+    def _all_quoted(self) -> bool:
+        return delimited.all_quoted([cell for row in self.sample for cell in row[:2]])
+
     def after(self, lines: int) -> "TextTable":
         """The same table, starting some lines further down."""
         rest = "".join(LINE_END.split(self.text, lines)[lines:]) if lines else self.text
@@ -69,9 +73,8 @@ class TextTable:
         marked = pc.starts_with(pc.ascii_ltrim(names, " "), '"')
         if self.delimiter != TAB or not pc.any(marked).as_py():
             return names
-        every = delimited.all_quoted([cell for row in self.sample for cell in row[:2]])
         cells = [cell.strip() for cell in names.filter(marked).to_pylist()]
-        cells = delimited.unquote_column(cells, every_cell_quoted=every)
+        cells = delimited.unquote_column(cells, every_cell_quoted=self._all_quoted)
         return pc.replace_with_mask(names, marked, pa.array(cells, names.type))
 
     def pieces(self, columns: Sequence[Column], advance: Advance | None) -> Iterator[Piece]:

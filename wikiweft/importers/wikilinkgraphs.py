@@ -1,6 +1,7 @@
 """WikiLinkGraphs (Consonni, Laniado and Montresor, 2019): an id and a title at each end."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,16 +22,27 @@ def read_pages(layouts: Sequence[Layout], jobs: int, advance: Advance) -> Pages:
     links = LinkCollector()
     seen = np.zeros(MAX_PAGE_ID + 1, dtype=bool)  # Only the parts that are written take memory.
     ids, titles = [np.empty(0, dtype=np.int64)], [pa.array([], TEXT)]
+
+    def unseen(layout: Layout, *arrays: pa.Array) -> list[tuple[np.ndarray, np.ndarray, pa.Array]]:
+        """Each end's ids, and the ids and titles that no finished piece of the file had."""
+        ends = []
+        for numbers, names in zip(arrays[::2], arrays[1::2], strict=True):
+            end = _checked(layout, numbers.to_numpy())
+            rows = np.flatnonzero(~seen[end])
+            new, first = np.unique(end[rows], return_index=True)
+            ends.append((end, new, layout.table.unquoted(names.take(rows[first])).cast(TEXT)))
+        return ends
+
     for layout in layouts:
-        for arrays in read_columns(layout.table, layout.columns, lambda *each: each, jobs, advance):
-            ends = [_checked(layout, array.to_numpy()) for array in arrays[::2]]
-            for end, names in zip(ends, arrays[1::2], strict=True):
-                rows = np.flatnonzero(~seen[end])
-                new, first = np.unique(end[rows], return_index=True)
-                seen[new] = True
-                ids.append(new)
-                titles.append(layout.table.unquoted(names.take(rows[first])).cast(TEXT))
-            links.add(*ends)
+        for ends in read_columns(
+            layout.table, layout.columns, partial(unseen, layout), jobs, advance
+        ):
+            for _, candidates, names in ends:
+                is_new = ~seen[candidates]  # The pieces just before may have had them.
+                seen[candidates] = True
+                ids.append(candidates[is_new])
+                titles.append(names.filter(is_new))
+            links.add(*(end for end, _, _ in ends))
     found = np.concatenate(ids)
     order = np.argsort(found)
     page_ids = found[order].astype(np.int32)
