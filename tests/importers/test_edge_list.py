@@ -227,3 +227,9 @@ def test_a_title_at_one_end_is_never_linked_to_a_number_at_the_other(session):
 def test_a_list_of_names_may_spell_its_numbers_as_a_spreadsheet_does(session):
     files = {"f": "source,target\n1,2\n", "names": "id,title\n1.0,Mars\n2.0,Venus\n"}
     assert rows_of(imported(session, files)) == {"Mars": ["Venus"], "Venus": []}
+
+
+def test_a_redirects_target_is_read_by_title_though_it_has_an_id(session):
+    files = {"f": "source,target\nMars,Luna\nMoon,Mars\n"}
+    files["redirects"] = "redirect,target_id,target\nLuna,7,Moon\n"
+    assert rows_of(imported(session, files)) == {"Mars": ["Moon"], "Moon": ["Mars"]}

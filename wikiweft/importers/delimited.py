@@ -12,8 +12,8 @@ HEADER_WITHIN = 50  # Lines of title and export details that may stand above a h
 LINE_END = re.compile(r"\r\n|\r|\n")
 SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
 
-# A title on a wiki holds no "#", and URL-encoded ones start with "%" and two hexadecimal digits.
 _ERROR = "|".join(map(re.escape, SPREADSHEET_ERRORS))
+# A title on a wiki holds no "#", and URL-encoded ones start with "%" and two hexadecimal digits.
 _REMARK = re.compile(rf"""[ \t]*(?!{_ERROR})(?:#|%(?:%|[ \t]|$)|```|"?sep=."?$)""")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%`]')

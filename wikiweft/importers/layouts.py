@@ -102,12 +102,14 @@ def read_layout(path: Path) -> Layout:
 
 
 def _match(header: list[str]) -> tuple[Role, tuple[Column, ...]] | None:
-    keys = list(enumerate(map(column_key, header)))
-    # A link's ends are read by title if both have one, and else by number.
-    titled = [key for _, key in keys if "id" not in key]
-    ends = [any(re.fullmatch(end, key) for key in titled) for end in (_SOURCE, _TARGET)]
-    keys.sort(key=lambda key: ("id" in key[1]) == (ends[0] == ends[1]))
+    # Where a column has both a number and a title, the title wins.
+    titles_first = sorted(enumerate(map(column_key, header)), key=lambda key: "id" in key[1])
+    titled = [key for _, key in titles_first if "id" not in key]
+    source, target = (any(re.fullmatch(end, key) for key in titled) for end in (_SOURCE, _TARGET))
+    numbers_first = sorted(titles_first, key=lambda key: "id" not in key[1])
     for role, patterns in _HEADERS.items():
+        # A link's two ends must be named alike, so a title at only one of them is no use.
+        keys = numbers_first if role == "links" and source != target else titles_first
         found = [next((at for at, key in keys if re.fullmatch(each, key)), -1) for each in patterns]
         if min(found) >= 0:
             last_may_lack = role in ("links", "pages", "redirects")
