@@ -1,15 +1,12 @@
 """Texts in parcels for workers, which never open the workspace."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from wikiweft.errors import WikiweftError
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.wiki.article import Article
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
-
-Outcome = TypeVar("Outcome")
 
 # About a third of a second's work under all seven measures.
 BATCH_BYTES = 150_000
@@ -49,15 +46,3 @@ def batched(
             batch, filled = Batch(site, []), 0
     if batch.documents:
         yield batch
-
-
-def map_texts(function: Callable[[str], Outcome], batch: Batch) -> list[Outcome]:
-    """Each article's outcome. A refusal names its article."""
-    outcomes = []
-    for _, title, document in batch.documents:
-        text = document.read(title, batch.site).text
-        try:
-            outcomes.append(function(text))
-        except WikiweftError as error:
-            raise type(error)(f"{title}: {error}") from error
-    return outcomes

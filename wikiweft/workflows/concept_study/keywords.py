@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from wikiweft.concept.key_concepts import KeyConceptCollector
 from wikiweft.concept.measures import one_measure
 from wikiweft.concept.rankings import best_words, parts_for, rank_text
 from wikiweft.errors import UsageError, check_choice, check_range
-from wikiweft.progress import progress
 from wikiweft.report.files import FilePath, printable
 from wikiweft.report.result import Result
 from wikiweft.spooled_table import spooled_table
@@ -22,8 +21,8 @@ from wikiweft.textnet.settings import TextSettings
 from wikiweft.wiki.article import Article, Paragraph
 from wikiweft.wiki.document import Document
 from wikiweft.wiki.site import Site
-from wikiweft.workflows.batches import Batch, batched, map_texts
-from wikiweft.workflows.concept_study.text_results import Compute, Parts, text_results
+from wikiweft.workflows.batches import batched
+from wikiweft.workflows.concept_study.text_results import Compute, Parts, computed, text_results
 from wikiweft.workflows.session import Session
 from wikiweft.workflows.text_options import text_options
 
@@ -71,8 +70,8 @@ def keywords(
     else:
         names, chosen = list(map(_name, paths)), None
         texts = batched(Site(), _documents(paths, None if language else settings))
-        rank = partial(_compute_for, compute, settings, parts)
-        results = enumerate(_each(session, rank, texts, len(paths)))
+        ranked = computed(session, compute, settings, texts, lambda _: parts, len(paths), "texts")
+        results = enumerate(ranked)
     found: Iterable[tuple[int, Best]]
     if phrases:
         found = ((number, json.loads(packed[parts[0]])) for number, packed in results)
@@ -99,19 +98,6 @@ def _pack_phrases(
     measure: str, top: int, text: str, settings: TextSettings, parts: Sequence[str]
 ) -> Parts:
     return dict.fromkeys(parts, json.dumps(extract(text, settings, measure, top, True)).encode())
-
-
-def _compute_for(compute: Compute, settings: TextSettings, parts: list[str], text: str) -> Parts:
-    return compute(text, settings, parts)
-
-
-def _each(
-    session: Session, function: Callable[[str], Parts], texts: Iterable[Batch], count: int
-) -> Iterator[Parts]:
-    with progress("Ranking words", count, "texts") as advance:
-        for outcomes in session.workers.map(partial(map_texts, function), texts):
-            yield from outcomes
-            advance(len(outcomes))
 
 
 def _by_tfidf(

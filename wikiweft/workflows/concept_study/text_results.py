@@ -3,15 +3,16 @@
 import hashlib
 import time
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+from wikiweft.errors import WikiweftError
 from wikiweft.progress import progress
 from wikiweft.store.snapshot import Snapshot
 from wikiweft.textnet.settings import TextSettings
 from wikiweft.version import RESULTS_VERSION
-from wikiweft.workflows.batches import Batch, batches, map_texts
+from wikiweft.workflows.batches import Batch, batches
 from wikiweft.workflows.session import Session
 
 Parts = dict[str, bytes]
@@ -41,18 +42,10 @@ def text_results(
         held = cache.held(digest)
         return [part for part in parts if prefix + part not in held]
 
-    def computed() -> Iterator[Parts]:
-        tasks = (
-            (batch, [missing(document.digest) for *_, document in batch.documents])
-            for batch in batches(snapshot, lacking)
-        )
-        with progress("Ranking words", len(lacking), "articles") as advance:
-            for outcomes in session.workers.map(partial(_compute_batch, compute, settings), tasks):
-                yield from outcomes
-                advance(len(outcomes))
-
     lacking = array("i", (n for n, digest in snapshot.digests(articles) if missing(digest)))
-    arriving, expected = computed(), chain(lacking, [-1])
+    texts = batches(snapshot, lacking)
+    arriving = computed(session, compute, settings, texts, missing, len(lacking), "articles")
+    expected = chain(lacking, [-1])
     unsaved: list[tuple[bytes, str, bytes]] = []
     saved_at, next_lacking = time.monotonic(), next(expected)
     for number, digest in snapshot.digests(articles):
@@ -68,15 +61,34 @@ def text_results(
     next(arriving, None)  # Closed midway instead, it would kill the idle workers.
 
 
+def computed(
+    session: Session,
+    compute: Compute,
+    settings: TextSettings,
+    texts: Iterable[Batch],
+    wanted: Callable[[bytes], list[str]],
+    count: int,
+    unit: str,
+) -> Iterator[Parts]:
+    """From the workers, the parts that are ``wanted`` of each text, given its digest."""
+    tasks = ((batch, [wanted(text.digest) for *_, text in batch.documents]) for batch in texts)
+    with progress("Ranking words", count, unit) as advance:
+        for outcomes in session.workers.map(partial(_compute_batch, compute, settings), tasks):
+            yield from outcomes
+            advance(len(outcomes))
+
+
 def _compute_batch(
     compute: Compute, settings: TextSettings, task: tuple[Batch, list[list[str]]]
 ) -> list[Parts]:
+    """A refusal names its article."""
     batch, wanted = task
-    names = iter(wanted)
-
-    def only_wanted(text: str) -> Parts:
-        parts = next(names)
-        found = compute(text, settings, parts)
-        return {part: found[part] for part in parts}
-
-    return map_texts(only_wanted, batch)
+    outcomes = []
+    for (_, title, document), parts in zip(batch.documents, wanted, strict=True):
+        text = document.read(title, batch.site).text
+        try:
+            found = compute(text, settings, parts)
+        except WikiweftError as error:
+            raise type(error)(f"{title}: {error}") from error
+        outcomes.append({part: found[part] for part in parts})
+    return outcomes
