@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import add_snapshot
-from tests.importers.dump_files import page, xml
+from tests.importers.dump_files import page, sql, xml
 from tests.snapshot_views import rows_of
 from wikiweft import progress
 from wikiweft.errors import WikiweftError
@@ -167,3 +167,10 @@ def test_a_gap_between_shards_is_refused(cli, tmp_path, endings, missing):
         assert missing in cli.error("import", *names, "--name", "s")
     else:
         assert cli.rows("import", *names, "--name", "s")[0]["articles"] == len(names)
+
+
+def test_sql_has_no_history(cli, tmp_path):
+    (tmp_path / "page.sql").write_bytes(sql("page", []))
+    assert "need a history dump" in cli.error(
+        "import", "page.sql", "--name", "s", "--yearly", status=2
+    )
